@@ -1,0 +1,1 @@
+"""The data platform: from source files to certified shards."""

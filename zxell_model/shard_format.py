@@ -1,0 +1,84 @@
+"""The shard folder: headerless little-endian uint16 tokens, an EOS after each article, and an index that lists them."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from zxell_model.errors import Blocked
+from zxell_model.files import write_atomically
+
+TOKEN = np.dtype("<u2")
+MAX_VOCAB_SIZE = 2**16
+MAX_LANGUAGES = 2**8
+INDEX_FILE = "shards_index.json"
+TOKENIZER_FILE = "tokenizer.model"
+# These four keep their indexes in every folder; other languages follow them.
+FIRST_LANGUAGES = ("en", "de", "fr", "ja")
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+
+
+class ShardRecord(BaseModel, frozen=True):
+    """The content of `NAME.bin.json`."""
+
+    name: str
+    """The file's name, such as `train_000.bin`."""
+    split: Split
+    tokens: int
+    docs: int
+    sha256: str
+    langs: dict[str, int]
+    """Tokens by language, EOS included."""
+    langs_sha256: str | None = None
+    """The hash of the language file. Folders made by other tools have none."""
+
+    @property
+    def stem(self) -> str:
+        return self.name.removesuffix(".bin")
+
+    @property
+    def tokens_file(self) -> str:
+        return f"{self.stem}.bin"
+
+    @property
+    def langs_file(self) -> str:
+        """One byte an article: its language's position in `ShardIndex.languages`."""
+        return f"{self.stem}.langs.u8"
+
+
+class ShardIndex(BaseModel, frozen=True):
+    """The content of `shards_index.json`. The defaults describe a folder that lists nothing but `shards`."""
+
+    format: Literal[1] = 1
+    shards: list[ShardRecord]
+    languages: list[str] = list(FIRST_LANGUAGES)
+    vocab_size: int | None = None
+    eos_id: int = 2
+    tokenizer_sha256: str | None = None
+
+    def of_split(self, split: Split) -> list[ShardRecord]:
+        return [shard for shard in self.shards if shard.split == split]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any token, language label or the tokenizer."""
+        hashes = [f"{shard.stem}:{shard.sha256}:{shard.langs_sha256}" for shard in self.shards]
+        return hashlib.sha256(repr((hashes, self.languages, self.tokenizer_sha256)).encode()).hexdigest()
+
+
+def read_index(folder: Path) -> ShardIndex:
+    path = folder / INDEX_FILE
+    try:
+        return ShardIndex.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        raise Blocked(f"{path} is missing. Only shards that an index lists are read: build shard_index.") from None
+    except ValidationError as error:
+        raise Blocked(f"{path} is damaged or from a later release: {error.errors()[0]['msg']}") from None
+
+
+def write_index(folder: Path, index: ShardIndex) -> None:
+    write_atomically(folder / INDEX_FILE, index.model_dump_json(indent=1).encode())
