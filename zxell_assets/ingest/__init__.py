@@ -1,0 +1,1 @@
+"""Reading the sources of `raw_articles`."""

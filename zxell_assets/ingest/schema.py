@@ -1,0 +1,31 @@
+"""The tables that every source is read into."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+TEXT = pa.large_string()
+DATE = pa.timestamp("us", tz="UTC")
+
+ARTICLES = pa.schema(
+    [
+        ("id", TEXT),
+        ("channel", TEXT),
+        ("lang", TEXT),
+        ("pub_date", DATE),
+        ("title", TEXT),
+        ("description", TEXT),
+        ("content", TEXT),
+        ("url", TEXT),
+        ("source", TEXT),
+        ("source_row", pa.int64()),
+    ]
+)
+BAD_ROWS = pa.schema([("source", TEXT), ("source_row", pa.int64()), ("reason", TEXT), ("excerpt", TEXT)])
+
+TEXT_COLUMNS = ("title", "description", "content")
+
+
+class Batch(NamedTuple):
+    articles: pa.Table
+    bad_rows: pa.Table
