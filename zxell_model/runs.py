@@ -1,0 +1,128 @@
+"""The run folder: `run.json` says what a run is and how far it has come, and `log.jsonl` how it went."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+
+from zxell_model.errors import BadInput, Blocked
+from zxell_model.files import write_atomically
+from zxell_model.presets import Shape
+from zxell_model.settings import TrainSettings
+from zxell_model.shard_format import ShardIndex
+
+STATE_FILE = "run.json"
+LOG_FILE = "log.jsonl"
+
+LogLine = dict[str, Any]
+
+
+class RunState(BaseModel, frozen=True):
+    """The content of `run.json`: the run as of its last checkpoint."""
+
+    format: Literal[1] = 1
+    folder: Path = Field(exclude=True)
+    """Where it was read from. It is not stored, so that a run can be moved."""
+    data_fingerprint: str
+    tokenizer_sha256: str | None
+    settings: dict[str, JsonValue]
+    """Those that decide the weights."""
+    shape: Shape
+    vocab_size: int
+    parameters: int
+    steps: int
+    step: int = 0
+    tokens: int = 0
+    """Trained on so far."""
+    elapsed_s: float = 0
+    finished: bool = False
+    perplexities: dict[str, float] = {}
+    """Of the last evaluation: "all", and each language in val. Empty where val is."""
+    checkpoint_file: str = ""
+    checkpoint_sha256: str = ""
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / self.checkpoint_file
+
+    def matches(self, index: ShardIndex, settings: TrainSettings) -> bool:
+        return not self.differences(index, settings)
+
+    def differences(self, index: ShardIndex, settings: TrainSettings) -> list[str]:
+        wanted = settings.deciding()
+        found = [
+            f"{key} was {self.settings.get(key, 'unset')} and is now {wanted.get(key, 'unset')}"
+            for key in sorted(self.settings | wanted)
+            if self.settings.get(key) != wanted.get(key)
+        ]
+        if self.tokenizer_sha256 != index.tokenizer_sha256:
+            found.append("the tokenizer has changed")
+        elif self.data_fingerprint != index.fingerprint:
+            found.append("the shards have changed")
+        return found
+
+
+def run_folder(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Path:
+    identity = json.dumps([index.fingerprint, settings.deciding()], sort_keys=True)
+    return runs_dir / (settings.name or f"{settings.preset}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}")
+
+
+def read_run(folder: Path) -> RunState | None:
+    """None where no run has begun. Blocked where `run.json` is damaged or a finished run has lost its checkpoint."""
+    path = folder / STATE_FILE
+    try:
+        state = RunState.model_validate({**json.loads(path.read_bytes()), "folder": folder})
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValidationError, ValueError, TypeError):
+        raise Blocked(f"{path} is damaged or from a later release. {restore_advice(folder)}") from None
+    if state.finished and not state.checkpoint.is_file():
+        raise Blocked(f"{state.checkpoint} is missing. {restore_advice(folder)}")
+    return state
+
+
+def restore_advice(folder: Path) -> str:
+    return f"Restore it from a copy, or move {folder} away to train again."
+
+
+def write_run(state: RunState) -> None:
+    write_atomically(state.folder / STATE_FILE, state.model_dump_json(indent=1).encode())
+
+
+def run_to_continue(folder: Path, index: ShardIndex, settings: TrainSettings) -> RunState | None:
+    """The folder's run, finished or not, or None where a new one may start. BadInput if it holds another's work."""
+    advice = "Set train.name to a new name, or move that folder away."
+    state = read_run(folder)
+    if state is None:
+        if (folder / LOG_FILE).exists():
+            raise BadInput(f"{folder} holds a {LOG_FILE} but no {STATE_FILE}, so it cannot be resumed. {advice}")
+        return None
+    if state.matches(index, settings):
+        return state
+    if state.step == 0:  # Nothing was learnt, so nothing is lost.
+        return None
+    kind = "a finished run" if state.finished else f"a run stopped at step {state.step:,} of {state.steps:,}"
+    changes = "; ".join(state.differences(index, settings))
+    raise BadInput(f"{folder} holds {kind}, which is never overwritten, and {changes}. {advice}")
+
+
+def read_log(folder: Path) -> list[LogLine]:
+    """Safe while the run trains, and after a crash: a last line that is not whole is left out."""
+    path = folder / LOG_FILE
+    try:
+        return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1] if line.strip()]
+    except FileNotFoundError:
+        return []
+    except ValueError:
+        raise Blocked(f"{path} is damaged. Delete the line that is not JSON.") from None
+
+
+def append_log(folder: Path, line: LogLine) -> None:
+    with (folder / LOG_FILE).open("a", encoding="utf-8") as log:
+        log.write(json.dumps(line) + "\n")
+
+
+def rewrite_log(folder: Path, lines: list[LogLine]) -> None:
+    write_atomically(folder / LOG_FILE, "".join(json.dumps(line) + "\n" for line in lines).encode())

@@ -1,0 +1,62 @@
+"""What a user can choose about a training run."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from zxell_model.presets import PRESETS, Preset, Shape
+
+RecipeName = Literal["muon", "reference"]
+Precision = Literal["auto", "bf16", "fp32"]
+
+# These change the weights by rounding at most, so a run may be resumed with other values.
+_OPERATIONAL = {"name", "device", "precision", "micro_batch_size", "eval_every", "eval_windows", "checkpoint_minutes"}
+
+
+class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False):
+    preset: Preset = "S"
+    """The model's size: tiny (smoke tests), S (30M parameters), M (125M) or L (500M)."""
+    steps: int = Field(default=90_000, ge=1)
+    """Optimiser steps. The warm-up, the decay and the evaluations scale with it."""
+    batch_size: int = Field(default=32, ge=1)
+    """Sequences a step. Each is one context long: 128 tokens for tiny, 1,024 for S and M, 2,048 for L."""
+    recipe: RecipeName = "muon"
+    """`muon` (Muon on the blocks, AdamW on the rest) or `reference` (AdamW, cosine decay, clipping)."""
+    learning_rate: float | None = Field(default=None, gt=0)
+    """The peak rate. Unset: 0.02 for `muon`, 0.0006 for `reference`."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Decides the initial weights and the order of the data."""
+    name: str | None = Field(default=None, pattern=r"^\w[\w.-]*$", max_length=60)
+    """The run's folder. Unset: the preset and a fingerprint of the data and settings, so a change starts a new run."""
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:[0-9]+)?)$")
+    """`cpu`, `cuda`, `cuda:N`, or `auto` for CUDA where there is a GPU."""
+    precision: Precision = "auto"
+    """Of matrix products: `bf16`, `fp32`, or `auto` for bf16 where the hardware is fast at it."""
+    micro_batch_size: int | None = Field(default=None, ge=1)
+    """Sequences in memory at once. Unset: chosen from the preset and the device."""
+    eval_every: int | None = Field(default=None, ge=1)
+    """Steps between evaluations. Unset: a fifth of the run, and at most 500."""
+    eval_windows: int | None = Field(default=None, ge=1)
+    """Sequences that an evaluation reads in each language. Unset: 8 to 64, growing with the run."""
+    checkpoint_minutes: float = Field(default=10, ge=0)
+    """Minutes between checkpoints: the most work that a power cut or `kill -9` can cost."""
+
+    @property
+    def shape(self) -> Shape:
+        return PRESETS[self.preset]
+
+    @property
+    def tokens_per_step(self) -> int:
+        return self.batch_size * self.shape.context
+
+    @property
+    def eval_interval(self) -> int:
+        return self.eval_every or min(500, -(-self.steps // 5))
+
+    @property
+    def windows_per_language(self) -> int:
+        return self.eval_windows or min(64, max(8, self.steps * self.batch_size // 100))
+
+    def deciding(self) -> dict[str, JsonValue]:
+        """The settings that decide the weights."""
+        return self.model_dump(mode="json", exclude=_OPERATIONAL, exclude_none=True)
