@@ -15,6 +15,7 @@ from zxell_model.shard_format import ShardIndex
 
 STATE_FILE = "run.json"
 LOG_FILE = "log.jsonl"
+MODEL_FILE = "model.safetensors"
 
 LogLine = dict[str, Any]
 
@@ -40,8 +41,9 @@ class RunState(BaseModel, frozen=True):
     finished: bool = False
     perplexities: dict[str, float] = {}
     """Of the last evaluation: "all", and each language in val. Empty where val is."""
-    checkpoint_file: str = ""
-    checkpoint_sha256: str = ""
+    checkpoint_file: str = MODEL_FILE
+    checkpoint_sha256: str | None = None
+    """None until the first checkpoint is written."""
 
     @property
     def checkpoint(self) -> Path:
@@ -96,13 +98,13 @@ def run_to_continue(folder: Path, index: ShardIndex, settings: TrainSettings) ->
     advice = "Set train.name to a new name, or move that folder away."
     state = read_run(folder)
     if state is None:
-        if (folder / LOG_FILE).exists():
-            raise BadInput(f"{folder} holds a {LOG_FILE} but no {STATE_FILE}, so it cannot be resumed. {advice}")
+        if folder.is_file() or any(folder.glob("[!.]*")):
+            raise BadInput(f"{folder} is in use but has no {STATE_FILE}, so it is no run to resume. {advice}")
+        return None
+    if state.checkpoint_sha256 is None:  # Nothing was saved, so nothing is lost.
         return None
     if state.matches(index, settings):
         return state
-    if state.step == 0:  # Nothing was learnt, so nothing is lost.
-        return None
     kind = "a finished run" if state.finished else f"a run stopped at step {state.step:,} of {state.steps:,}"
     changes = "; ".join(state.differences(index, settings))
     raise BadInput(f"{folder} holds {kind}, which is never overwritten, and {changes}. {advice}")

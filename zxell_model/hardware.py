@@ -1,0 +1,62 @@
+"""Choosing the device, the precision and how much of a batch to hold at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from zxell_model.errors import BadInput
+from zxell_model.settings import TrainSettings
+
+CPU_ACTIVATION_BYTES = 512 * 2**20
+# What the backward pass keeps in fp32 for one token, per layer and unit of width. bf16 needs less.
+BYTES_PER_ACTIVATION = 100
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    """Of matrix products. Weights, gradients and optimiser state are always fp32."""
+    micro_batch_size: int
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    def micro_batches(self, windows: NDArray[np.uint16]) -> list[tuple[Tensor, Tensor]]:
+        """Inputs and targets on the device, from rows of context + 1 tokens."""
+        tokens = torch.from_numpy(windows.astype(np.int64)).to(self.device, non_blocking=True)
+        return [(part[:, :-1], part[:, 1:]) for part in tokens.split(self.micro_batch_size)]
+
+
+def choose_hardware(settings: TrainSettings) -> Hardware:
+    device = _device(settings.device)
+    bf16 = _is_fast_at_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
+    shape = settings.shape
+    # A quarter of a card leaves room for the weights, the optimiser and a chunk of logits.
+    budget = (
+        torch.cuda.get_device_properties(device).total_memory // 4 if device.type == "cuda" else CPU_ACTIVATION_BYTES
+    )
+    fitting = max(1, budget // (BYTES_PER_ACTIVATION * shape.layers * shape.width * shape.context))
+    return Hardware(device, torch.bfloat16 if bf16 else torch.float32, settings.micro_batch_size or fitting)
+
+
+def _device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if name == "auto":
+        return torch.device("cuda" if gpus else "cpu")
+    if name != "cpu" and int(name.partition(":")[2] or 0) >= gpus:
+        raise BadInput(
+            f'train.device is "{name}", but PyTorch {torch.__version__} finds {gpus} CUDA devices here. '
+            'Set it to "auto", or install a PyTorch built for CUDA.'
+        )
+    return torch.device(name)
+
+
+def _is_fast_at_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))

@@ -1,0 +1,57 @@
+"""The output layer and cross-entropy in one, a few rows at a time: a batch's logits would outweigh all else."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def summed_loss(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
+    """Cross-entropy of `hidden @ head.T`, summed over all positions, with the products in `dtype`."""
+    loss: Tensor = _SummedLoss.apply(hidden.flatten(0, -2), head, targets.flatten(), dtype)
+    return loss
+
+
+@torch.no_grad()
+def token_losses(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
+    """The cross-entropy of each position, shaped like `targets`, without gradients."""
+    chunks = _predictions(hidden.flatten(0, -2).to(dtype), head.to(dtype), targets.reshape(-1, 1))
+    return torch.cat([losses for _, losses, _ in chunks]).view_as(targets)
+
+
+class _SummedLoss(torch.autograd.Function):
+    """Takes the gradients in the forward pass, while a chunk's probabilities are at hand, so nothing is recomputed."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
+        hidden_gradient, head_gradient = torch.empty_like(hidden), torch.zeros_like(head)
+        hidden, head, targets = hidden.to(dtype), head.to(dtype), targets[:, None]
+        total = torch.zeros((), device=hidden.device)
+        for rows, losses, probabilities in _predictions(hidden, head, targets):
+            total += losses.sum()
+            # The gradient of the logits is the probabilities, less 1 at the target.
+            errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(dtype))
+            hidden_gradient[rows] = errors @ head
+            head_gradient += errors.T @ hidden[rows]
+        ctx.save_for_backward(hidden_gradient, head_gradient)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        hidden_gradient, head_gradient = ctx.saved_tensors
+        return hidden_gradient * scale, head_gradient * scale, None, None
+
+
+def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+    """Each chunk's rows, losses (rows, 1) and probabilities (rows, vocabulary). The next chunk overwrites those."""
+    size = min(len(hidden), 4096 if hidden.is_cuda else 512)
+    # Fresh buffers of this size cost more in page faults than the softmax does.
+    logits, probabilities = hidden.new_empty((2, size, len(head)))
+    for start in range(0, len(hidden), size):
+        rows, count = slice(start, start + size), min(size, len(hidden) - start)
+        torch.mm(hidden[rows], head.T, out=logits[:count])
+        torch.softmax(logits[:count], -1, out=probabilities[:count])
+        # A probability in bf16 is within 0.4%, so its logarithm is within 0.004: closer than a log-softmax in bf16.
+        likelihoods = probabilities[:count].gather(1, targets[rows]).float()
+        yield rows, -likelihoods.clamp_min(torch.finfo(torch.float32).tiny).log(), probabilities[:count]

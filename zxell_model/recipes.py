@@ -1,0 +1,76 @@
+"""How the weights start and how they move: initialisation, optimisers, schedule and clipping."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch.optim import AdamW, Optimizer
+
+from zxell_model.model import INITIAL_STD, Decoder
+from zxell_model.muon import Muon
+from zxell_model.settings import RecipeName
+
+BETAS = (0.9, 0.95)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    peak_rate: float
+    optimisers: Callable[[Decoder, float, torch.dtype], list[Optimizer]]
+    """From the model, the peak rate and the type of matrix products."""
+    schedule: Callable[[int, int], float]
+    """The share of the peak rate at a step, counted from 1, of so many."""
+    residual_std: Callable[[int], float]
+    """From the number of layers."""
+    max_gradient_norm: float | None
+
+
+def _muon_optimisers(model: Decoder, rate: float, dtype: torch.dtype) -> list[Optimizer]:
+    matrices = [weight for weight in model.layers.parameters() if weight.ndim == 2]
+    gains = [weight for weight in model.parameters() if weight.ndim == 1]
+    # A step in the tied head moves a logit further in a wider model.
+    embedding_rate = 0.3 * rate * math.sqrt(384 / model.shape.width)
+    groups = [{"params": [model.head], "lr": embedding_rate}, {"params": gains, "lr": 0.3 * rate}]
+    return [
+        Muon(matrices, rate, weight_decay=0.01, dtype=dtype),
+        AdamW(groups, betas=BETAS, weight_decay=0, fused=True),
+    ]
+
+
+def _flat_then_linear(step: int, steps: int) -> float:
+    warm_up = min(50, math.ceil(steps / 20))
+    return min(step / warm_up, 1.0, (steps - step + 1) / (0.65 * steps))
+
+
+def _reference_optimisers(model: Decoder, rate: float, dtype: torch.dtype) -> list[Optimizer]:
+    groups = [
+        {"params": [weight for weight in model.parameters() if weight.ndim == 2], "weight_decay": 0.1},
+        {"params": [weight for weight in model.parameters() if weight.ndim == 1], "weight_decay": 0.0},
+    ]
+    return [AdamW(groups, lr=rate, betas=BETAS, fused=True)]
+
+
+def _warm_up_then_cosine(step: int, steps: int) -> float:
+    warm_up = min(500, math.ceil(steps / 10))
+    if step <= warm_up:
+        return step / warm_up
+    return 0.1 + 0.45 * (1 + math.cos(math.pi * (step - warm_up) / (steps - warm_up)))
+
+
+RECIPES: dict[RecipeName, Recipe] = {
+    "muon": Recipe(
+        peak_rate=0.02,
+        optimisers=_muon_optimisers,
+        schedule=_flat_then_linear,
+        residual_std=lambda layers: 0.0,
+        max_gradient_norm=None,
+    ),
+    "reference": Recipe(
+        peak_rate=6e-4,
+        optimisers=_reference_optimisers,
+        schedule=_warm_up_then_cosine,
+        residual_std=lambda layers: INITIAL_STD / math.sqrt(2 * layers),
+        max_gradient_norm=1.0,
+    ),
+}
