@@ -1,7 +1,5 @@
 """The tables that every source is read into."""
 
-from typing import NamedTuple
-
 import pyarrow as pa
 
 TEXT = pa.large_string()
@@ -24,8 +22,3 @@ ARTICLES = pa.schema(
 BAD_ROWS = pa.schema([("source", TEXT), ("source_row", pa.int64()), ("reason", TEXT), ("excerpt", TEXT)])
 
 TEXT_COLUMNS = ("title", "description", "content")
-
-
-class Batch(NamedTuple):
-    articles: pa.Table
-    bad_rows: pa.Table

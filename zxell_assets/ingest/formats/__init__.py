@@ -1,0 +1,50 @@
+"""The formats that sources can have.
+
+Each is a module of this package with `read(reading) -> Iterator[Item]`. One whose big files can be read in parts also
+has `spans(reading, size) -> list[Span]`. Modules are imported on first use, so that listing a source stays quick.
+"""
+
+import importlib
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from zxell_assets.ingest.reading import Item, Reading, Span
+
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
+
+
+class Format(NamedTuple):
+    module: str
+    endings: tuple[str, ...]
+    companions: tuple[str, ...] = ()
+    """Files beside it that are read with it; {} stands for its own name."""
+
+
+FORMATS = {
+    "parquet": Format("parquet", (".parquet", ".pq", ".parq")),
+    "jsonl": Format("json_lines", (".jsonl", ".ndjson", ".jsonlines", ".jl")),
+}
+
+
+def format_of(file_name: str) -> str | None:
+    name = file_name.lower()
+    if name.endswith(COMPRESSED_SUFFIXES):
+        name = name.rpartition(".")[0]
+    return next((key for key, format in FORMATS.items() if name.endswith(format.endings)), None)
+
+
+def read(reading: Reading) -> Iterator[Item]:
+    module = importlib.import_module(f"{__name__}.{FORMATS[reading.origin.format].module}")
+    try:
+        yield from module.read(reading)
+    except OSError as error:
+        raise reading.refusal(f"cannot be read ({error.strerror or error})") from None
+
+
+def spans(reading: Reading, size: int) -> list[Span]:
+    """Parts of about `size` bytes, or none where the file must be read whole."""
+    module = importlib.import_module(f"{__name__}.{FORMATS[reading.origin.format].module}")
+    try:
+        return cast(list[Span], module.spans(reading, size)) if hasattr(module, "spans") else []
+    except OSError as error:
+        raise reading.refusal(f"cannot be read ({error.strerror or error})") from None

@@ -1,0 +1,64 @@
+"""Parquet, split by row groups."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from zxell_assets.ingest.columns import recognise
+from zxell_assets.ingest.limits import MB
+from zxell_assets.ingest.nesting import flat_table
+from zxell_assets.ingest.reading import Block, Item, Reading, Span
+
+BLOCK_BYTES = 4 * MB
+BLOCK_ROWS = 16_384
+
+
+@contextmanager
+def _opened(reading: Reading) -> Iterator[pq.ParquetFile]:
+    with pa.OSFile(os.fsencode(reading.origin.path)) as stream:
+        try:
+            # With a buffer, pages are read as they are needed instead of a row group at a time.
+            yield pq.ParquetFile(stream, buffer_size=MB, pre_buffer=False, page_checksum_verification=True)
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            raise reading.refusal(f"it is truncated, corrupt or not Parquet ({str(error).strip()})") from None
+
+
+def spans(reading: Reading, size: int) -> list[Span]:
+    found, start, held = [], 0, 0
+    with _opened(reading) as file:
+        for group in range(file.num_row_groups):
+            held += file.metadata.row_group(group).total_byte_size
+            if held >= size * 2 // 3 or group == file.num_row_groups - 1:
+                found.append(Span(start, group + 1, held))
+                start, held = group + 1, 0
+    return found
+
+
+def read(reading: Reading) -> Iterator[Item]:
+    with _opened(reading) as file:
+        names = flat_table(pa.Table.from_batches([], file.schema_arrow)).column_names
+        wanted = {ours: names[index] for ours, index in recognise(names, reading).items()}
+        start, stop, _ = reading.span or (0, file.num_row_groups, 0)
+        counts = [file.metadata.row_group(group).num_rows for group in range(stop)]
+        before, total, done = sum(counts[:start]), sum(counts[start:]), 0
+        for group in range(start, stop):
+            for batch in _batches(file, group, list(wanted.values())):
+                table = flat_table(pa.Table.from_batches([batch]))
+                columns = {ours: table.column(table.column_names.index(theirs)) for ours, theirs in wanted.items()}
+                reading.share_read = (done + len(table)) / total
+                yield Block(before + done + 1, pa.table(columns))
+                done += len(table)
+        if done != total:
+            raise reading.refusal(f"it is corrupt: {done} rows could be read where its footer counts {total}")
+
+
+def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    metadata = file.metadata.row_group(group)
+    # Repeated texts are stored once, so the footer can understate the size by any factor. The first rows tell.
+    first = next(file.iter_batches(16, [group], columns, use_threads=False), None)
+    if first is not None:
+        row_bytes = max(metadata.total_byte_size // metadata.num_rows, first.nbytes // len(first), 1)
+        yield from file.iter_batches(min(BLOCK_BYTES // row_bytes + 1, BLOCK_ROWS), [group], columns, use_threads=False)

@@ -1,0 +1,24 @@
+"""Nested fields as flat columns with dotted names, such as metadata.url."""
+
+from typing import Any
+
+import pyarrow as pa
+
+DEPTH = 3
+
+
+def flat_table(table: pa.Table) -> pa.Table:
+    for _ in range(DEPTH):
+        table = table.flatten()
+    return table
+
+
+def flat_object(fields: dict[str, Any]) -> dict[str, Any]:
+    for _ in range(DEPTH):
+        if dict not in map(type, fields.values()):
+            break
+        flat = {}
+        for key, value in fields.items():
+            flat |= {f"{key}.{inner}": part for inner, part in value.items()} if type(value) is dict else {key: value}
+        fields = flat
+    return fields
