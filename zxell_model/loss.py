@@ -25,22 +25,22 @@ class _SummedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
-        hidden_gradient, head_gradient = torch.empty_like(hidden), torch.zeros_like(head)
         hidden, head, targets = hidden.to(dtype), head.to(dtype), targets[:, None]
+        hidden_gradient, head_gradient = torch.empty_like(hidden), torch.zeros_like(head)
         total = torch.zeros((), device=hidden.device)
         for rows, losses, probabilities in _predictions(hidden, head, targets):
             total += losses.sum()
             # The gradient of the logits is the probabilities, less 1 at the target.
             errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(dtype))
             hidden_gradient[rows] = errors @ head
-            head_gradient += errors.T @ hidden[rows]
+            head_gradient.addmm_(errors.T, hidden[rows])
         ctx.save_for_backward(hidden_gradient, head_gradient)
         return total
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        hidden_gradient, head_gradient = ctx.saved_tensors
-        return hidden_gradient * scale, head_gradient * scale, None, None
+        hidden_gradient, head_gradient = (saved.to(scale.dtype, copy=True).mul_(scale) for saved in ctx.saved_tensors)
+        return hidden_gradient, head_gradient, None, None
 
 
 def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:

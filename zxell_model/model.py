@@ -52,9 +52,17 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, rotary: Rotary) -> Tensor:
         q, k, v = (project(x).unflatten(-1, (self.heads, -1)) for project in (self.q_proj, self.k_proj, self.v_proj))
         q, k = rotary(self.q_norm(q)), rotary(self.k_norm(k))
-        mixed = F.scaled_dot_product_attention(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2), is_causal=True)
+        mixed = _attend(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
         output: Tensor = self.o_proj(mixed.transpose(1, 2).flatten(2))
         return output
+
+
+def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:  # (batch, heads, time, head width)
+    if q.is_cpu and q.size(2) <= 128:
+        # On sequences this short, the CPU kernel is faster in fp32 than in bf16.
+        with torch.autocast("cpu", enabled=False):
+            return F.scaled_dot_product_attention(q.float(), k.float(), v.float(), is_causal=True)
+    return F.scaled_dot_product_attention(q, k, v, is_causal=True)
 
 
 class SwiGLU(nn.Module):

@@ -1,0 +1,96 @@
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch.nn import functional as F
+from transformers import Qwen3Config, Qwen3ForCausalLM
+
+from zxell_model.checkpoint import load_model
+from zxell_model.hardware import choose_hardware
+from zxell_model.learner import Learner
+from zxell_model.loader import Loader
+from zxell_model.loss import summed_loss, token_losses
+from zxell_model.model import Decoder
+from zxell_model.muon import Muon
+from zxell_model.presets import PRESETS
+from zxell_model.recipes import RECIPES
+from zxell_model.settings import TrainSettings
+from zxell_model.train import train
+
+
+def test_a_trained_model_loads_as_qwen3_with_the_same_logits(corpus, tmp_path):
+    state = train(corpus, TrainSettings(preset="tiny", steps=10, batch_size=2), tmp_path / "run")
+    Qwen3Config(
+        vocab_size=256,
+        hidden_size=64,
+        intermediate_size=192,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        num_key_value_heads=2,
+        head_dim=32,
+        rope_parameters={"rope_type": "default", "rope_theta": 10_000.0},
+        tie_word_embeddings=True,
+    ).save_pretrained(state.folder)
+    theirs, ours = Qwen3ForCausalLM.from_pretrained(state.folder), load_model(state)
+    tokens = torch.randint(256, (2, 128), generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(ours(tokens) @ ours.head.T, theirs(tokens).logits, atol=1e-4, rtol=0)
+    assert state.parameters == theirs.num_parameters() == sum(map(torch.numel, load_file(state.checkpoint).values()))
+
+
+@pytest.mark.parametrize(("preset", "millions"), [("S", 30), ("M", 125), ("L", 500)])
+def test_presets_have_their_nominal_sizes(preset, millions):
+    with torch.device("meta"):
+        model = Decoder(PRESETS[preset], 48_000)
+    assert sum(weight.numel() for weight in model.parameters()) == pytest.approx(millions * 1e6, rel=0.08)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 1e-2)])
+def test_the_chunked_loss_and_its_gradients_are_cross_entropy(dtype, tolerance):
+    torch.manual_seed(0)
+    hidden = torch.randn(3, 401, 16, requires_grad=True)
+    head = (torch.randn(300, 16) / 2).requires_grad_()
+    targets = torch.randint(300, (3, 401))
+    plain = F.cross_entropy((hidden @ head.T).transpose(1, 2), targets, reduction="none")
+    chunked = summed_loss(hidden, head, targets, dtype)
+    ours = [chunked, token_losses(hidden, head, targets, dtype), *torch.autograd.grad(chunked / 7, [hidden, head])]
+    expected = [plain.sum(), plain, *torch.autograd.grad(plain.sum() / 7, [hidden, head])]
+    for found, wanted in zip(ours, expected, strict=True):
+        assert (found - wanted).norm() < tolerance * wanted.norm()
+
+
+def test_micro_batches_add_up_to_the_whole_batch(corpus):
+    results = []
+    for size in (2, 5):
+        settings = TrainSettings(preset="tiny", batch_size=5, micro_batch_size=size, precision="fp32", device="cpu")
+        learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
+        loss, _ = learner.compute_gradients(Loader(corpus, settings).batch(1))
+        results.append([loss, *(weight.grad for weight in learner.model.parameters())])
+    torch.testing.assert_close(*results)
+
+
+def test_muon_moves_weights_as_torchs_own_does():
+    torch.manual_seed(0)
+    ours = [torch.zeros(shape) for shape in [(16, 48), (48, 16), (16, 48)]]
+    theirs = [matrix.clone() for matrix in ours]
+    optimisers = [Muon(ours, 0.1, 0.5, torch.float32), torch.optim.Muon(theirs, lr=0.1, weight_decay=0.5)]
+    for _ in range(4):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad, other.grad = torch.randn_like(mine).repeat(2, 1, 1)
+        for optimiser in optimisers:
+            optimiser.step()
+    for mine, other in zip(ours, theirs, strict=True):
+        assert (mine - other).norm() < 0.03 * other.norm()  # Theirs works in bf16.
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("steps", [1, 2, 20, 200, 90_000])
+def test_a_schedule_fits_a_run_of_any_length(recipe, steps):
+    shares = [RECIPES[recipe].schedule(step, steps) for step in range(1, steps + 1)]
+    assert min(shares) > 0
+    assert max(shares) == 1
+    assert shares.index(1) <= steps / 10
+    assert steps < 20 or shares[-1] <= 0.1
+
+
+def test_the_reference_recipe_warms_up_for_500_steps_then_falls_to_a_tenth():
+    shares = [RECIPES["reference"].schedule(step, 90_000) for step in (250, 500, 45_250, 90_000)]
+    assert shares == pytest.approx([0.5, 1, 0.55, 0.1])
