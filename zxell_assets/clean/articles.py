@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.clean.characters import SYNTAX, nfc, tidy
+from zxell_assets.clean.characters import COMPOSABLE, SYNTAX, nfc, tidy
 from zxell_assets.clean.headings import NEAR_START, heading_of
 from zxell_assets.clean.markup import decode_entities, strip_tags
 from zxell_assets.clean.repairs import Repair
@@ -63,7 +63,7 @@ def _clean_field(column: pa.ChunkedArray, rescue_dumps: bool) -> Cleaned:
         after = before
         if seen[row] & SYNTAX:
             after, repairs[row] = _repair(before, rescue_dumps)
-        if repairs[row] or nfc(after) != before:
+        if repairs[row] or (seen[row] & COMPOSABLE and nfc(before) != before):
             changed[row] = after
     if not changed:
         return Cleaned(texts, repairs)

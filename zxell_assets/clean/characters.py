@@ -14,6 +14,7 @@ from zxell_assets.kernels import Bytes, Offsets, kernel, texts_of, utf8_of
 SYNTAX, COMPOSABLE = 1, 2
 
 _PLAIN, _SPACE, _BREAK, _DROPPED, _OPENER, _UNSTABLE, _C1 = range(7)
+_ALWAYS, _AFTER_SPACE = 1, 2
 _ASTRAL = 0x10000
 _PILE_OF_MARKS = re.compile(r"[^\w\s]{32,}")
 
@@ -24,7 +25,7 @@ def tidy(texts: pa.Array) -> tuple[pa.Array, Bytes]:
     out = np.empty(offsets[-1] - offsets[0], np.uint8)
     ends = np.zeros(len(offsets), np.int64)
     seen = np.zeros(len(texts), np.uint8)
-    _tidy(data, offsets, _character_kinds(), out, ends, seen)
+    _tidy(data, offsets, _character_kinds(), _byte_stops(), out, ends, seen)
     return texts_of(out, ends), seen
 
 
@@ -65,25 +66,44 @@ def _character_kinds() -> Bytes:
     return kinds
 
 
+@cache
+def _byte_stops() -> Bytes:
+    """When a byte ends a run of plain copying: never, if every character that begins with it is plain."""
+    kinds = _character_kinds()
+    stops = np.full(256, _ALWAYS, np.uint8)
+    stops[:0x80] = kinds[:0x80] != _PLAIN
+    stops[0x80:0xC0] = 0
+    stops[0xC0:0xE0] = (kinds[:0x800] != _PLAIN).reshape(32, -1).any(axis=1)
+    stops[0xE0:0xF0] = (kinds[:_ASTRAL] != _PLAIN).reshape(16, -1).any(axis=1)
+    stops[32] = _AFTER_SPACE
+    return stops
+
+
 @kernel
-def _tidy(data: Bytes, offsets: Offsets, kinds: Bytes, out: Bytes, ends: Offsets, seen: Bytes) -> None:
+def _tidy(
+    data: Bytes, offsets: Offsets, kinds: Bytes, byte_stops: Bytes, out: Bytes, ends: Offsets, seen: Bytes
+) -> None:
     # Unsigned positions spare each access numba's test for a negative index.
     one, two = np.uint64(1), np.uint64(2)
     write = np.uint64(0)
     for row in range(len(seen)):
         read, end, start = np.uint64(offsets[row]), np.uint64(offsets[row + 1]), write
-        last = 10  # The last byte written; a text starts as a line does.
+        last: int | np.int64 = 10  # The last byte written; a text starts as a line does.
         while read < end:
+            # Nearly all bytes are copied by this loop, which has no branch on spaces or on most letters.
+            stops = _ALWAYS | _AFTER_SPACE if last <= 32 else _ALWAYS
+            run = read
+            while read < end and not byte_stops[data[read]] & stops:
+                out[write] = copied = data[read]
+                stops = _ALWAYS | _AFTER_SPACE if copied == 32 else _ALWAYS
+                read += one
+                write += one
+            if read > run:
+                last = np.int64(data[read - one])
+            if read == end:
+                break
             byte = np.int64(data[read])
             if byte < 0x80:
-                # Spaces are too frequent to branch on: one that follows whitespace is written over.
-                if kinds[byte] + (byte == 9) <= _SPACE:
-                    keep = (byte != 32) | (last > 32)
-                    out[write] = byte
-                    write += np.uint64(keep)
-                    last = byte if keep else last
-                    read += one
-                    continue
                 point, size = byte, one
             elif byte < 0xE0:
                 point, size = (byte & 31) << 6 | data[read + one] & 63, two
@@ -91,7 +111,7 @@ def _tidy(data: Bytes, offsets: Offsets, kinds: Bytes, out: Bytes, ends: Offsets
                 point, size = (byte & 15) << 12 | (data[read + one] & 63) << 6 | data[read + two] & 63, two + one
             else:
                 point, size = np.int64(_ASTRAL), two + two
-            kind = np.int64(kinds[np.uint64(point)])
+            kind = kinds[np.uint64(point)]
             if kind == _C1:
                 kind = _PLAIN if _is_misread(data, offsets[row], np.int64(read), offsets[row + 1]) else _DROPPED
                 if kind == _DROPPED and point == 0x85:
@@ -122,7 +142,7 @@ def _tidy(data: Bytes, offsets: Offsets, kinds: Bytes, out: Bytes, ends: Offsets
 
 
 @kernel
-def _is_misread(data: Bytes, start: int, at: int, end: int) -> bool:
+def _is_misread(data: Bytes, start: np.int64, at: np.int64, end: np.int64) -> bool:
     """Whether the C1 control at `at` continues UTF-8 that was read as Latin-1: evidence for the mojibake detector."""
     for distance in (2, 4, 6):
         if at - distance < start or not 0xC2 <= data[at - distance] <= 0xC3:
@@ -130,6 +150,6 @@ def _is_misread(data: Bytes, start: int, at: int, end: int) -> bool:
         if data[at - distance] == 0xC3:
             lead = data[at - distance + 1] + 0x40
             if lead < 0xE0:
-                return distance == 2 and 0xC2 <= lead <= 0xDB
-            return lead <= 0xF4 and (distance > 2 or (at + 2 < end and data[at + 2] == 0xC2))
+                return bool(distance == 2 and 0xC2 <= lead <= 0xDB)
+            return bool(lead <= 0xF4 and (distance > 2 or (at + 2 < end and data[at + 2] == 0xC2)))
     return False

@@ -40,7 +40,7 @@ _ATTRIBUTES = r"""(?:(?:\s++|(?<=["']))[A-Za-z_:@][\w:.-]*+(?:\s*+=\s*+(?:"[^"]*
 _MARKUP = re.compile(
     rf"""<(?:
         (?P<end>/)?(?P<name>{_NAME})(?P<attributes>{_ATTRIBUTES})\s*+(?P<empty>/)?>
-      | (?P<cut>{_NAME})(?=\s++[\w-]++=["']){_ATTRIBUTES}(?:=(?:"[^"<]*+|'[^'<]*+)?)?\s*+/?\Z
+      | (?P<cut>{_NAME})(?=\s++[\w-]++=(?:["']|\Z)){_ATTRIBUTES}(?:=(?:"[^"<]*+|'[^'<]*+)?)?\s*+/?\Z
       | (?P<comment>!--)
       | (?P<cdata>!\[CDATA\[)
       | (?i:!doctype\s|\?xml|!\[if\s|!\[endif)[^<>]*+>
@@ -50,7 +50,7 @@ _MARKUP = re.compile(
 _QUOTED_VALUE = re.compile(r"""=\s*+["']""")
 _END_TAG = re.compile(rf"</({_NAME})\s*+>", re.ASCII)
 _END_OF = {name: re.compile(rf"</{name}\s*+>", re.IGNORECASE | re.ASCII) for name in HIDDEN}
-_LINES_OF_CODE = re.compile(r"(?:\s*+(?=[^\n<{}=]{0,60}+[{}=])[^\n<]*+)*+")
+_LINES_OF_CODE = re.compile(r"(?:\s*+(?=[^\n<]{0,60}?(?:[{}=]|\);))[^\n<]*+)*+")
 _ENTITY = re.compile(
     r"&(?:#[0-9]{1,8};|#[xX][0-9A-Fa-f]{1,8};|([A-Za-z][A-Za-z0-9]{1,31};)|(?:amp|nbsp|quot)(?![\w=]))"
 )
@@ -104,7 +104,8 @@ def _is_tag(tag: re.Match[str], *, is_paired: bool) -> bool:
     name = written.lower()
     if _QUOTED_VALUE.search(attributes):
         return True
-    if not all("=" in word or word in _FLAGS or word.startswith("data-") for word in attributes.lower().split()):
+    words = " ".join(attributes.lower().split()).replace(" = ", "=").split()
+    if not all("=" in word or word in _FLAGS or word.startswith("data-") for word in words):
         return False  # `a <b and c> d`
     if is_paired or tag["empty"]:
         return True
@@ -113,7 +114,9 @@ def _is_tag(tag: re.Match[str], *, is_paired: bool) -> bool:
     if tag["end"] or attributes:
         return True
     if name in _CODE:  # Never closed: either cut off, or named in a sentence.
-        return _after_code(tag.string, tag.end()) > tag.end()
+        return not tag.string.startswith(" ", tag.end()) and _after_code(tag.string, tag.end()) > tag.end()
+    if len(name) == 1 and name != "p":
+        return written == name  # `Vec<U>`
     return name not in _PLACEHOLDERS and written in (name, name.upper())
 
 

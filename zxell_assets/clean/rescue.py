@@ -5,33 +5,45 @@ import re
 from zxell_assets.clean.markup import HIDDEN, separator_of
 from zxell_assets.clean.ruby import Node, parse
 
-_HASH = re.compile(r"""\{\s*+(?:(?:"[\w-]++"|:\w++)\s*+=>|\w++:\s|"(?:t|ty|typ|type|type"\s?=?)?\Z)""")
-_NEXT_HASH = re.compile(r"[\s,]*+(?=\[?\{\s*+(?:[\":}]|\w++:|\w*+\Z))")
-_LOOSE_ENDS = re.compile(r"[\]}]*+,?")
-_NODE_START = re.compile(r'\{\s*+(?:"type"|:type)\s*+=>|\{"[type"= ]*+\Z')
+_CUT_IN_FIRST_KEY = r'(?:"|[":](?:t|ty|typ|type"?\s?=?))\Z'
+_HASH = re.compile(rf'\{{\s*+(?:(?:"[\w-]++"|:\w++)\s*+=>|\w++:\s|{_CUT_IN_FIRST_KEY})')
+_NODE_START = re.compile(rf'\{{\s*+(?:(?:"type"|:type)\s*+=>|{_CUT_IN_FIRST_KEY})')
+# A collector that drops the outermost brackets leaves their keys, commas and closers around the hashes.
+_OUTER_KEY = r'(?:"[\w-]{1,40}+"\s?=>\s?)?'
+_LEAD_IN = re.compile(rf"{_OUTER_KEY}\[*+\Z")
+_NEXT_HASH = re.compile(rf'[\s,]*+{_OUTER_KEY}(?=\[?\{{\s*+(?:[":}}]|\w++:|\w*+\Z))')
+_LOOSE_ENDS = re.compile(r'[\]}]*+(?:,(?:\s?"[\w-]*+"?\s?=?>?\Z)?)?')
 _IMAGE_ENTRY = re.compile(r'fileurl"?\s?(?:=>|:)|_\d++x\d++_\d++"?\s?(?:=>|:)')
 _WRITTEN_KINDS = frozenset({"text", "html", "paragraph", "heading", "header", "quote", "blockquote", "list"})
 
 
 def rescue(text: str) -> str | None:
-    """The text with each dump replaced by the paragraphs inside it; None where it holds no dump."""
+    """The text with each dump replaced by the paragraphs inside it; None where it holds no dump.
+
+    A dump that cannot be read to its end comes back unchanged.
+    """
+    if "{" not in text:
+        return None
     pieces: list[str] = []
     copied = position = 0
+    is_broken = False
+    last_arrow = text.rfind("=>")
     while found := _HASH.search(text, position):
         start = found.start()
         roots, nodes, position, is_whole = _read_run(text, start)
         if not _is_page(text[start:position], nodes, is_cut=not is_whole and position == len(text)):
+            is_broken |= not is_whole and "=>" in text[start:position]
             continue
-        if not is_whole and _arrow_follows(text, position):
-            return text  # Broken in the middle. Half a rescue would hide the rest from the gate.
-        pieces += text[copied:start].rstrip().rstrip("["), _text_of(roots)
+        if is_broken or (not is_whole and last_arrow >= position):
+            return text  # Half a rescue would hide the rest from the gate.
+        pieces += _without_lead_in(text[copied:start].rstrip()), _text_of(roots)
         loose_ends = _LOOSE_ENDS.match(text, position)
         copied = position = loose_ends.end() if loose_ends else position
     return "\n".join([*pieces, text[copied:]]) if pieces else None
 
 
-def _arrow_follows(text: str, position: int) -> bool:
-    return text.find("=>", position) >= 0
+def _without_lead_in(prose: str) -> str:
+    return prose[:-64] + _LEAD_IN.sub("", prose[-64:])
 
 
 def _read_run(text: str, position: int) -> tuple[list[Node], list[Node], int, bool]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 _BODY = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
 _STRING = rf'"{_BODY}"'
 # nil, numbers, symbols, times and objects. What follows must be punctuation, or this would read prose.
-_BARE = r"(?:\d{4}-\d\d-\d\d [\d:.]++ [+\w-]++|[\w:.+-]++|\#<[^<>]{0,500}+>)(?=\s*+(?:[,}\]]|\Z))"
+_BARE = r"(?:\d{4}-\d\d-\d\d\s[\d:.]++\s[+\w-]++|[\w:.+-]++|\#<[^<>]{0,500}+>)(?=\s*+(?:[,}\]]|\Z))"
 _SCALAR = rf"(?:{_STRING}|{_BARE})"
 _KEY = rf"(?:(?::?{_STRING}|:?\w++)\s*+=>|(?:\w++|{_STRING}):(?=\s))"
 _IDLE_KEY = rf'(?![:"]?(?:type|tag|content|text)\b){_KEY}\s*+'
@@ -17,7 +17,7 @@ _IDLE_PAIRS = rf"(?:{_IDLE_KEY}(?:{_SCALAR}|\{{(?:{_IDLE_KEY}{_SCALAR}[\s,]*+)*+
 _TOKEN = re.compile(
     rf"""[\s,]*+{_IDLE_PAIRS}(?P<key>{_KEY})?+\s*+
     (?: (?P<open>[{{\[]) | (?P<close>[}}\]]) | :?"(?P<string>{_BODY})" | (?P<bare>{_BARE})
-      | :?"(?P<cut>[^\n]*+) | (?P<end>=?\Z) | (?P<other>) )""",
+      | :?"(?P<cut>[^\n]*+) | (?P<end>(?::?\w++\s?)?=?\Z) | (?P<other>) )""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(
