@@ -10,7 +10,7 @@ import orjson
 from zxell_assets.demo.news import generate
 from zxell_model.files import write_atomically
 
-ARTICLES_PER_LANGUAGE = 500
+ARTICLES_PER_LANGUAGE = 600
 
 
 def main() -> None:

@@ -56,11 +56,11 @@ GRAMMAR = Grammar(
             [according to|in the view of|in a letter from] {actor}, {clause}.
             “[This is|It is|We think it is|Frankly, it is] {view},” {said} one of the {20-400} {people} from {town}.
             [because of|despite|after|following] {cause} in {town}, {clause}.
-            the {topic} in {town} was [built|opened|founded|finished] in {1820-2015} and [serves|employs] {15-950} {people}.
+            the {topic} in {town} was [built|opened|founded] in {1820-2015} and [serves|hosts] {15-950} {people}.
             [meanwhile|however|in addition|by contrast|even so|as a result], {actor} {did} {plan} {when}.
             [if|unless|once] {people} in {town} [agree|object|pay|help], {actor} will {do} the {subject} {soon}.
-            a [poll|survey|count] of {90-990} {people} in {town} [found|showed] that {11-89} per cent [call it|find it] {view}.
-            {town} [beat|lost to|outscored] {place} by {2-9} [goals|points] {when}, [in front of|watched by] {80-990} {people}.
+            of {90-990} {people} [polled|surveyed|asked] in {town}, {11-89} per cent [call it|find it] {view}.
+            {town} [beat|lost to] {place} by {2-9} [goals|points] {when}, watched by {80-990} {people}.
             why {actor} {did} {plan} [remains unclear|was not explained|is still disputed|surprised many {people}].""",
     }
 )

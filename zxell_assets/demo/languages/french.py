@@ -15,7 +15,7 @@ GRAMMAR = Grammar(
             club d'aviron; collectif des locataires; centre météorologique; conservatoire; tribunal; cercle des arts
             groupement agricole; réseau de transport; conseil de quartier""",
         "actor": "le {body} de {town}; le {body} de {place}",
-        "people": """riverains; techniciens; professeurs; commerçants; bénévoles; lycéens; pêcheurs; soignants; voyageurs
+        "people": """riverains; techniciens; professeurs; commerçants; bénévoles; lycéens; pêcheurs; soignants
             jardiniers; visiteurs; charpentiers; musiciens; chercheurs; retraités; conducteurs; parents; vignerons""",
         "said": "déclaré; annoncé; confirmé; indiqué; souligné; expliqué; précisé; reconnu; estimé; rappelé; assuré",
         "done": """approuvé; reporté; examiné; critiqué; salué; financé; rejeté; défendu; contesté; proposé; réclamé

@@ -50,9 +50,9 @@ GRAMMAR = Grammar(
             {actor} {said} {when}, dass {clause}.
             [weil|obwohl|da|nachdem] {clause}, [will|muss|kann] {actor} die {topic} {do}.
             [unklar|offen|umstritten|fraglich] [ist|bleibt] in {town}, [ob|warum] {clause}.
-            „Das ist [wirklich|einfach|wohl|sicher] {view}“, {said} [eine Händlerin|ein Gast|eine Lehrerin] aus {town} {when}.
-            [wegen|trotz|infolge] {cause} [mussten|konnten|wollten] {20-900} {people} in {town} [warten|umkehren|helfen].
-            die {topic} in {town} wurde {1820-2015} [gebaut|eröffnet|gegründet] und [zählt|beschäftigt] {15-950} {people}.
+            „Das ist [wirklich|einfach|wohl|sicher] {view}“, {said} [eine Händlerin|ein Gast] aus {town} {when}.
+            [wegen|trotz|infolge] {cause} [mussten|wollten] {20-900} {people} in {town} [warten|umkehren|helfen].
+            die {topic} in {town} wurde {1820-2015} [gebaut|eröffnet] und [zählt|beschäftigt] {15-950} {people}.
             [inzwischen|allerdings|außerdem|dagegen|trotzdem|deshalb] hat {actor} {when} {plan} {done}.
             [wenn|falls|sobald] {people} aus {town} [zustimmen|zahlen|helfen], wird {actor} die {subject} {soon} {do}.
             [eine Umfrage|eine Zählung|ein Bericht] aus {town} [ergab|zeigte|belegt] {when}, dass {clause}.
