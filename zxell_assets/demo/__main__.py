@@ -1,11 +1,10 @@
 """`python -m zxell_assets.demo FOLDER` writes the demo's news as JSON Lines, one file a language."""
 
 import argparse
+import json
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-
-import orjson
 
 from zxell_assets.demo.news import generate
 from zxell_model.files import write_atomically
@@ -18,8 +17,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where en.jsonl, de.jsonl, fr.jsonl and ja.jsonl go")
     folder = parser.parse_args().folder
     for lang, rows in groupby(generate(ARTICLES_PER_LANGUAGE), itemgetter("lang")):
+        lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         try:
-            write_atomically(folder / f"{lang}.jsonl", b"".join(orjson.dumps(row) + b"\n" for row in rows))
+            write_atomically(folder / f"{lang}.jsonl", lines.encode())
         except OSError as error:
             parser.error(f"cannot write to {folder}: {error.strerror}")
 
