@@ -22,7 +22,7 @@ def save_checkpoint(learner: Learner, state: RunState) -> RunState:
     if not all(weight.isfinite().all() for weight in tensors.values()):
         raise diverged(state.step)
     if not state.finished:
-        names = {weight: name for name, weight in learner.model.named_parameters()}
+        names: dict[Tensor, str] = {weight: name for name, weight in learner.model.named_parameters()}
         for optimiser in learner.optimisers:
             for weight, moments in optimiser.state.items():
                 tensors |= {_moments_prefix(names[weight]) + key: value for key, value in moments.items()}

@@ -1,5 +1,7 @@
 """Choosing the device, the precision and how much of a batch to hold at once."""
 
+import ctypes
+import platform
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +43,15 @@ def choose_hardware(settings: TrainSettings) -> Hardware:
     )
     fitting = max(1, budget // (BYTES_PER_ACTIVATION * shape.layers * shape.width * shape.context))
     return Hardware(device, torch.bfloat16 if bf16 else torch.float32, settings.micro_batch_size or fitting)
+
+
+def reuse_freed_memory() -> None:
+    """For the rest of the process. glibc otherwise unmaps large tensors, and each step faults its pages in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(m_mmap_max, 0)
+        libc.mallopt(m_trim_threshold, 2**31 - 1)
 
 
 def _device(name: str) -> torch.device:

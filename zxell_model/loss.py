@@ -9,7 +9,7 @@ from torch import Tensor
 
 def summed_loss(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
     """Cross-entropy of `hidden @ head.T`, summed over all positions, with the products in `dtype`."""
-    loss: Tensor = _SummedLoss.apply(hidden.flatten(0, -2), head, targets.flatten(), dtype)
+    loss: Tensor = _SummedLoss.apply(hidden.flatten(0, -2), head, targets.flatten(), dtype)  # type: ignore[no-untyped-call]
     return loss
 
 

@@ -87,8 +87,8 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, rotary: Rotary) -> Tensor:
         x = x + self.self_attn(self.input_layernorm(x), rotary)
-        x = x + self.mlp(self.post_attention_layernorm(x))
-        return x
+        output: Tensor = x + self.mlp(self.post_attention_layernorm(x))
+        return output
 
 
 class Decoder(nn.Module):

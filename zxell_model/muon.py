@@ -46,7 +46,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     if matrices.size(1) > matrices.size(2):
         return orthogonalised(matrices.mT).mT
     a, b, c = NEWTON_SCHULZ_COEFFICIENTS
-    x = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp_min(1e-12)
+    x: Tensor = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp_min(1e-12)
     for _ in range(NEWTON_SCHULZ_STEPS):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -14,7 +14,7 @@ from zxell_model.corpus import Corpus
 from zxell_model.errors import BadInput
 from zxell_model.evaluation import perplexities, sample_split
 from zxell_model.files import UNFINISHED_SUFFIX, write_atomically
-from zxell_model.hardware import choose_hardware
+from zxell_model.hardware import choose_hardware, reuse_freed_memory
 from zxell_model.interrupts import sigterm_as_exit, uninterrupted
 from zxell_model.learner import Learner
 from zxell_model.loader import Loader
@@ -37,6 +37,7 @@ def train(corpus: Corpus, settings: TrainSettings, folder: Path, on_log: OnLog |
         if earlier is not None and earlier.finished:
             verify_checkpoint(earlier)
             return earlier
+        reuse_freed_memory()
         run = _Run(corpus, settings, folder, earlier, on_log or (lambda line: None))
         try:
             run.complete()
