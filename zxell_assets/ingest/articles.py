@@ -50,7 +50,8 @@ def rows_of(columns: Mapping[str, Any], readings: Sequence[Reading], rows: Seque
         sources = pa.repeat(pa.scalar(readings[0].origin.name, TEXT), len(rows))
     else:
         sources = pa.array([reading.origin.name for reading in readings], TEXT)
-    table = pa.table([*found.values(), sources, pa.array(rows, pa.int64()), reasons, excerpts], schema=ROWS)
+    numbers = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+    table = pa.table([*found.values(), sources, pa.array(numbers, pa.int64()), reasons, excerpts], schema=ROWS)
     return table if filled.all() else table.filter(filled)
 
 

@@ -61,7 +61,7 @@ def _tables(files: Files) -> Iterator[pa.Table]:
                 gathered, characters = [], 0
             if isinstance(item, Block) and (count := len(item.columns)):
                 columns = {name: item.columns[name].combine_chunks() for name in item.columns.column_names}
-                yield rows_of(columns, [reading] * count, np.arange(count) + item.first_row, {})
+                yield rows_of(columns, [reading] * count, range(item.first_row, item.first_row + count), {})
     if gathered:
         yield _from_records(gathered)
 

@@ -53,9 +53,9 @@ def _candidates(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> 
     return {ours: [index for *_, index in sorted(ranked)] for ours, ranked in found.items()}
 
 
-def candidates(names: Sequence[str], reading: Reading) -> dict[str, list[int]]:
-    """For each of our columns, the positions in `names` that could hold it, best first."""
-    return _candidates(tuple(names), tuple(reading.settings.columns.items()))
+def candidates(names: Sequence[str], reading: Reading, usual: bool = False) -> dict[str, list[int]]:
+    """For each of our columns, the positions in `names` that could hold it, best first. `usual` ignores `columns`."""
+    return _candidates(tuple(names), () if usual else tuple(reading.settings.columns.items()))
 
 
 def has_text(names: Sequence[str], reading: Reading) -> bool:
@@ -64,14 +64,15 @@ def has_text(names: Sequence[str], reading: Reading) -> bool:
 
 def recognise(names: Sequence[str], reading: Reading) -> dict[str, int]:
     """The position of each of our columns in a file whose columns are `names`."""
-    found = {ours: indexes[0] for ours, indexes in candidates(names, reading).items()}
-    if "content" not in found and "description" in found and "content" not in reading.settings.columns:
-        found["content"] = found.pop("description")
+    ranked = candidates(names, reading)
+    found = {ours: indexes[0] for ours, indexes in ranked.items()}
     for ours, theirs in reading.settings.columns.items():
         if theirs and ours not in found:
             cause = f'it has no column "{theirs}", only {_listed(names)}'
             raise reading.refusal(cause, f'columns = {{ {ours} = "one of those" }}')
-    if "content" not in found:
+    # Descriptions alone will do, unless the text may be in a column whose name we do not know.
+    all_known = sum(map(len, ranked.values())) == len(names) or "content" in reading.settings.columns
+    if "content" not in found and not ("description" in found and all_known):
         raise no_text_column(names, reading)
     reading.mapping |= {ours: names[index] for ours, index in found.items()}
     return found

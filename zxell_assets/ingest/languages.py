@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-import pycld2
+import pycld2  # type: ignore[import-untyped]
 from babel import Locale
 from babel.core import get_global
 
@@ -42,14 +42,14 @@ def _codes_by_name() -> dict[str, str]:
     }
 
 
-def detected(text: str) -> str:
+def detected(text: str, thorough: bool = False) -> str:
     """A short look settles most texts. An unsure guess would found a language of a few articles, so none is made."""
-    for length in (FIRST_LOOK, SECOND_LOOK):
+    for length in (SECOND_LOOK,) if thorough else (FIRST_LOOK, SECOND_LOOK):
         try:
             reliable, size, guesses = pycld2.detect(text[:length])
         except pycld2.error:
             reliable, size, guesses = pycld2.detect(UNDETECTABLE.sub(" ", text[:length]))
         _, code, percent, _ = guesses[0]
-        if length == SECOND_LOOK or len(text) <= length or (reliable and percent >= 90 and size >= length // 2):
+        if len(text) <= length or (reliable and percent >= 90 and size >= length // 2):
             break
     return (normalised(code) if reliable else None) or UNKNOWN

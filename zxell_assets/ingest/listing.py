@@ -9,7 +9,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
-from zxell_assets.ingest.formats import FORMATS, format_of
+from zxell_assets.ingest.formats import FILE_FORMATS, FORMATS, format_of
 from zxell_assets.ingest.reading import Origin, refusal
 from zxell_assets.ingest.settings import SourceSettings
 
@@ -109,7 +109,7 @@ def _origin(path: str, source: SourceSettings, project: Path) -> Origin:
     if WORKBOOK.search(name):
         raise refusal(name, "a workbook must be saved as CSV first")
     if format is None:
-        choices = f'format = one of {", ".join(FORMATS)}; or exclude = ["{Path(name).name}"]'
+        choices = f'format = one of {", ".join(FILE_FORMATS)}; or exclude = ["{Path(name).name}"]'
         raise refusal(name, "its name does not tell its format", choices)
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)

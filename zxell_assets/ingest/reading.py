@@ -40,6 +40,10 @@ class Record(NamedTuple):
     values: Sequence[Any]
 
 
+def text_record(row: int, content: bytes) -> Record:
+    return Record(row, (None, None, None, None, None, None, content, None))
+
+
 class Block(NamedTuple):
     """Consecutive rows as Arrow columns of any type, under the names in FIELDS."""
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from zxell_assets.ingest import formats
+from zxell_assets.ingest.database_urls import list_database
 from zxell_assets.ingest.limits import MB
 from zxell_assets.ingest.listing import Listing, list_files
 from zxell_assets.ingest.reading import Origin, Reading, Span, refusal
@@ -57,10 +58,12 @@ def pieces_of(source: SourceSettings, project_folder: Path) -> list[Piece]:
 
 
 def listing_of(source: SourceSettings, project_folder: Path) -> Listing:
-    if source.format is not None and source.format not in formats.FORMATS:
-        choices = f"format = one of {', '.join(formats.FORMATS)}"
-        raise refusal(source.path or "database", f'"{source.format}" is not a format', choices)
-    return list_files(source, source.path or "", project_folder)
+    if source.path is None:
+        return list_database(source, project_folder)
+    if source.format is not None and source.format not in formats.FILE_FORMATS:
+        choices = f"format = one of {', '.join(formats.FILE_FORMATS)}"
+        raise refusal(source.path, f'"{source.format}" is not a format', choices)
+    return list_files(source, source.path, project_folder)
 
 
 def pieces_from(origins: Sequence[Origin], source: SourceSettings) -> list[Piece]:

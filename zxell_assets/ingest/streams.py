@@ -2,10 +2,11 @@
 
 import bz2
 import codecs
+import io
 import lzma
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
@@ -26,7 +27,7 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 COMPRESSED = re.compile(b"|".join(b"(%s)" % magic for magic in DECOMPRESSORS))
 
 # Bytes that the declared encoding lacks become a lone surrogate, so that only their row is set aside.
-codecs.register_error("zxell.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("zxell.mark", lambda error: ("\udcff", error.end))
 
 
 def raw_blocks(reading: Reading) -> Iterator[bytes]:
@@ -45,7 +46,7 @@ def raw_blocks(reading: Reading) -> Iterator[bytes]:
                     raise reading.refusal(f"it expands more than {EXPANSION} times, which no real text does")
                 reading.share_read = file.tell() / max(origin.size, 1)
                 yield block
-        except (EOFError, OSError, lzma.LZMAError, isal_zlib.error) as error:
+        except (EOFError, OSError, lzma.LZMAError, isal_zlib.error) as error:  # type: ignore[misc]
             raise reading.refusal(f"it is truncated or corrupt ({error})") from None
 
 
@@ -88,6 +89,27 @@ def line_blocks(blocks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
         check_record_size(sum(map(len, held)), reading)
     if rest := b"".join(held):
         yield rest
+
+
+def lines(reading: Reading) -> Iterator[bytes]:
+    """Each line, with its end."""
+    for block in line_blocks(utf8_blocks(reading), reading):
+        # Splitting at line feeds alone is many times faster.
+        yield from block.splitlines(keepends=True) if b"\r" in block else io.BytesIO(block)
+
+
+def widened(ahead: AnyStr, blocks: Iterator[AnyStr]) -> AnyStr | None:
+    """`ahead` and as much again, so that a parser which starts over stays linear. None at the end of the file."""
+    parts, wanted = [ahead], len(ahead)
+    while wanted >= 0 and (block := next(blocks, None)) is not None:
+        parts.append(block)
+        wanted -= len(block)
+    return ahead[:0].join(parts) if len(parts) > 1 else None
+
+
+def head(reading: Reading) -> bytes:
+    """The first block, to tell a file's layout by."""
+    return next(utf8_blocks(reading))
 
 
 def check_record_size(size: int, reading: Reading) -> None:

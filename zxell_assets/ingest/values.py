@@ -10,7 +10,9 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from zxell_assets.ingest.reading import Reading
 from zxell_assets.ingest.schema import TEXT
+from zxell_model.errors import BadInput
 
 EXCERPT_CHARACTERS = 200
 CASTABLE = (
@@ -84,10 +86,14 @@ def _text(value: object, column: str) -> str | None:
         case str():
             value.encode()
             return value
-        case bytes() if column == "id" and len(value) == 16 and not value.isascii():
-            return str(UUID(bytes=value))
         case bytes():
-            return value.decode()
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                # Binary keys, such as BINARY(16), are ids all the same.
+                if column == "id" and len(value) == 16:
+                    return str(UUID(bytes=value))
+                raise
         case bool():
             # PHP and its exports write false for a missing value.
             if not value:
@@ -110,6 +116,12 @@ def _encoding_fault(error: UnicodeError, column: str, encoding: str) -> str:
 
 def invalid_bytes(encoding: str) -> str:
     return f'bytes that are not valid {encoding} (for another encoding set, say, encoding = "cp1252" in zxell.toml)'
+
+
+def unreadable_start(cause: str, start: object, reading: Reading) -> BadInput:
+    if isinstance(start, bytes) and start.count(0) > len(start) // 10:
+        return reading.refusal("its text is full of zero bytes, as UTF-16 is", 'encoding = "utf-16"')
+    return reading.refusal(f"no article can be read from its start ({cause}): {excerpt(start)[:60]}")
 
 
 def _around(error: Any) -> object:

@@ -18,12 +18,29 @@ class Format(NamedTuple):
     endings: tuple[str, ...]
     companions: tuple[str, ...] = ()
     """Files beside it that are read with it; {} stands for its own name."""
+    schemes: tuple[str, ...] = ()
+    """How the url of such a server starts."""
 
 
 FORMATS = {
     "parquet": Format("parquet", (".parquet", ".pq", ".parq")),
-    "jsonl": Format("json_lines", (".jsonl", ".ndjson", ".jsonlines", ".jl")),
+    "snapshot": Format("snapshot", ("feed_items.jsonl",), companions=("channels.json",)),
+    "jsonl": Format("json_layouts", (".jsonl", ".ndjson", ".jsonlines", ".jl")),
+    "json": Format("json_layouts", (".json",)),
+    "csv": Format("delimited", (".csv",)),
+    "tsv": Format("delimited", (".tsv", ".tab")),
+    "text": Format("text_file", (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")),
+    "lines": Format("text_lines", ()),
+    "feed": Format("feed", (".xml", ".rss", ".atom", ".rdf")),
+    "mysqldump": Format("mysqldump", (".sql", ".mysql")),
+    "sqlite": Format("sqlite_file", (".sqlite", ".sqlite3", ".db"), companions=("{}-wal",)),
+    "duckdb": Format("duckdb_file", (".duckdb", ".ddb"), companions=("{}.wal",)),
+    "mysql": Format("mysql_server", (), schemes=("mysql", "mariadb")),
+    "postgresql": Format("postgresql_server", (), schemes=("postgresql", "postgres")),
 }
+
+
+FILE_FORMATS = [name for name, format in FORMATS.items() if not format.schemes]
 
 
 def format_of(file_name: str) -> str | None:

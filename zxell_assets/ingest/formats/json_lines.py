@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from zxell_assets.ingest import streams
-from zxell_assets.ingest.json_objects import HEAD_ROWS, Objects, parse
+from zxell_assets.ingest.columns import candidates
+from zxell_assets.ingest.json_objects import HEAD_ROWS, check_start, parse, records
 from zxell_assets.ingest.limits import RECORD_BYTES
 from zxell_assets.ingest.nesting import flat_table
 from zxell_assets.ingest.reading import Block, Item, Origin, Reading, Span
@@ -38,16 +39,17 @@ def read(reading: Reading) -> Iterator[Item]:
     blocks = streams.line_blocks(streams.utf8_blocks(reading), reading)
     first = next(blocks, b"")
     head = [value for _, value in islice(values_of(first, 1, reading), HEAD_ROWS)]
-    objects, schema = Objects(reading, head), _schema(head) if len(first) >= SMALLEST_BLOCK else None
+    check_start(head, reading)
+    schema = _schema(head) if len(first) >= SMALLEST_BLOCK else None
     row, blocks = (1, chain([first], blocks)) if reading.span is None else _span_blocks(reading, reading.span)
     for block in blocks:
         count = count_lines(block)
-        columns = _parsed_at_once(block, count, schema, objects) if schema else None
+        columns = _parsed_at_once(block, count, schema, reading) if schema else None
         if columns is not None:
             yield Block(row, columns)
         else:
             values = list(values_of(block, row, reading))
-            yield from objects.records(values)
+            yield from records(values, reading)
             schema = _schema(value for _, value in values) if len(block) >= SMALLEST_BLOCK else None
         row += count
 
@@ -75,7 +77,7 @@ def _schema(values: Iterable[Any]) -> pa.Schema | None:
     return None
 
 
-def _parsed_at_once(block: bytes, count: int, schema: pa.Schema, objects: Objects) -> pa.Table | None:
+def _parsed_at_once(block: bytes, count: int, schema: pa.Schema, reading: Reading) -> pa.Table | None:
     """None unless the result is sure to be the one that reading line by line gives."""
     if not block.startswith(b"{"):
         return None
@@ -89,7 +91,7 @@ def _parsed_at_once(block: bytes, count: int, schema: pa.Schema, objects: Object
     except pa.ArrowException:
         return None
     table = flat_table(table)
-    positions = objects.positions(table.column_names)
+    positions = candidates(table.column_names, reading)
     columns = {ours: table.column(indexes[0]) for ours, indexes in positions.items()}
     if len(table) != count or not any(column.null_count == 0 for column in columns.values()):
         return None

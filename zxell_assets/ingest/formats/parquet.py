@@ -7,9 +7,8 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from zxell_assets.ingest.columns import recognise
 from zxell_assets.ingest.limits import MB
-from zxell_assets.ingest.nesting import flat_table
+from zxell_assets.ingest.nesting import our_columns, wanted_columns
 from zxell_assets.ingest.reading import Block, Item, Reading, Span
 
 BLOCK_BYTES = 4 * MB
@@ -39,18 +38,15 @@ def spans(reading: Reading, size: int) -> list[Span]:
 
 def read(reading: Reading) -> Iterator[Item]:
     with _opened(reading) as file:
-        names = flat_table(pa.Table.from_batches([], file.schema_arrow)).column_names
-        wanted = {ours: names[index] for ours, index in recognise(names, reading).items()}
+        wanted = wanted_columns(file.schema_arrow, reading)
         start, stop, _ = reading.span or (0, file.num_row_groups, 0)
         counts = [file.metadata.row_group(group).num_rows for group in range(stop)]
         before, total, done = sum(counts[:start]), sum(counts[start:]), 0
         for group in range(start, stop):
             for batch in _batches(file, group, list(wanted.values())):
-                table = flat_table(pa.Table.from_batches([batch]))
-                columns = {ours: table.column(table.column_names.index(theirs)) for ours, theirs in wanted.items()}
-                reading.share_read = (done + len(table)) / total
-                yield Block(before + done + 1, pa.table(columns))
-                done += len(table)
+                reading.share_read = (done + len(batch)) / total
+                yield Block(before + done + 1, our_columns(batch, wanted))
+                done += len(batch)
         if done != total:
             raise reading.refusal(f"it is corrupt: {done} rows could be read where its footer counts {total}")
 

@@ -1,0 +1,41 @@
+"""A snapshot folder: feed_items.jsonl.gz with an array on each line, and channels.json with their languages."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from zxell_assets.ingest import streams
+from zxell_assets.ingest.columns import picker, recognise
+from zxell_assets.ingest.formats import json_layouts
+from zxell_assets.ingest.json_objects import parse
+from zxell_assets.ingest.reading import BadRow, Item, Reading, Record
+from zxell_model.errors import BadInput
+
+COLUMNS = ("id", "channel_id", "link", "title", "description", "content_text", "pub_date")
+
+
+def read(reading: Reading) -> Iterator[Item]:
+    if streams.head(reading).lstrip().startswith(b"{"):
+        yield from json_layouts.read(reading)
+        return
+    languages = _languages(reading)
+    pick = picker(recognise((*COLUMNS, "language") if languages else COLUMNS, reading))
+    for row, line in enumerate(streams.lines(reading), 1):
+        if line.isspace():
+            continue
+        values = parse(line, row, reading)
+        if isinstance(values, BadRow):
+            yield values
+        elif isinstance(values, list) and len(values) == len(COLUMNS):
+            yield Record(row, pick((*values, languages.get(str(values[1])))))
+        else:
+            yield BadRow(row, f"not an array of the snapshot's {len(COLUMNS)} columns", line)
+
+
+def _languages(reading: Reading) -> dict[str, Any]:
+    path = Path(reading.origin.path).with_name("channels.json")
+    languages = parse(path.read_bytes(), 1, reading) if path.exists() else {}
+    if not isinstance(languages, dict) or not all(isinstance(tag, str | None) for tag in languages.values()):
+        name = Path(reading.origin.name).with_name(path.name)
+        raise BadInput(f'{name}: it is not a JSON map from channel id to language, such as {{"7": "en-us"}}')
+    return languages

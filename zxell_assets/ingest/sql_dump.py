@@ -1,0 +1,147 @@
+"""The syntax of a MySQL or MariaDB dump: its tables, and the rows of its INSERT statements."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from zxell_assets.ingest import streams
+from zxell_assets.ingest.limits import RECORD_BYTES
+from zxell_assets.ingest.reading import Reading
+from zxell_assets.ingest.values import excerpt
+
+NAME = rb"""(?:`(?:[^`]|``)++`|"[^"]++"|[\w$]++)"""
+TABLE = rb"(?:%s\.)?(?P<table>%s)" % (NAME, NAME)
+STRING = rb"'[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+'"
+VALUE = rb"(?:(?:_\w++\s*+|[xXbBnN])?%s|[^,()'\s]++)" % STRING
+# Dumps escape line ends within strings, so a statement is found by the start of its line.
+LANDMARK = re.compile(
+    rb"\n(?:(?P<create>CREATE TABLE)|(?P<insert>INSERT|REPLACE)\b|DELIMITER (?P<delimiter>\S+)"
+    rb"|(?P<begins>-- (?:MySQL|MariaDB) dump|LOCK TABLES)|(?P<ends>-- Dump completed|UNLOCK TABLES))"
+)
+CREATE = re.compile(rb"(?s)\s++(?:IF NOT EXISTS\s++)?%s\s*+\((?P<body>(?:%s|%s|[^;'`])*+);" % (TABLE, STRING, NAME))
+DEFINITION = re.compile(
+    rb"(?s)\s*+(?P<name>%s)\s++(?P<type>\w*+)(?:%s|\((?:%s|[^)])*+\)|[^,])*+,?" % (NAME, STRING, STRING)
+)
+NOT_COLUMNS = (b"PRIMARY", b"UNIQUE", b"KEY", b"INDEX", b"FULLTEXT", b"SPATIAL", b"CONSTRAINT", b"FOREIGN", b"CHECK")
+INSERT = re.compile(
+    rb"(?:\s++(?:IGNORE|DELAYED|LOW_PRIORITY))*+\s++INTO\s++%s\s*+(?:\((?P<names>(?:%s|[\s,])*+)\))?\s*+VALUES?"
+    % (TABLE, NAME)
+)
+ROW_END = rb"\)\s*+(?:(?P<more>,)|;|ON DUPLICATE)"
+ANY_ROW = re.compile(rb"(?s)\s*+\((?:%s|\((?:%s|[^()'])*+\)|[^()'])*+%s" % (STRING, STRING, ROW_END))
+HEXADECIMAL = re.compile(rb"0x((?:[0-9A-Fa-f]{2})++)|[xX]'((?:[0-9A-Fa-f]{2})++)'")
+ESCAPES = {b"0": b"\0", b"b": b"\b", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"Z": b"\x1a", b"%": b"\\%", b"_": b"\\_"}
+ESCAPE = re.compile(rb"(?s)\\(.)|'(')")
+
+
+class Table(NamedTuple):
+    name: str
+    columns: list[str]
+    timestamps: frozenset[str]
+    """Columns of the type TIMESTAMP, which a dump gives in UTC."""
+    has_rows: bool
+    """True for an INSERT, whose rows come next."""
+
+
+class Dump:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.blocks = streams.line_blocks(streams.utf8_blocks(reading), reading)
+        self.text, self.at = b"\n", 0
+
+    def tables(self) -> Iterator[Table]:
+        """Each CREATE TABLE and INSERT. Rows that are not asked for are passed over without being parsed."""
+        created: dict[str, Table] = {}
+        unfinished, in_routine = 0, False
+        while landmark := self._next_landmark():
+            if landmark["delimiter"]:
+                in_routine = landmark["delimiter"] != b";"
+            elif in_routine:
+                continue
+            elif landmark["begins"] or landmark["ends"]:
+                unfinished = unfinished + 1 if landmark["begins"] else max(unfinished - 1, 0)
+            elif landmark["create"]:
+                table = _created(self._take(CREATE))
+                created[table.name] = table
+                yield table
+            else:
+                insert = self._take(INSERT)
+                name = _name(insert["table"])
+                table = created.get(name, Table(name, [], frozenset(), False))
+                columns = list(map(_name, re.findall(NAME, insert["names"] or b"")))
+                yield table._replace(columns=columns or table.columns, has_rows=True)
+        if unfinished:
+            raise self.reading.refusal("the dump is truncated: it stops before its closing lines")
+
+    def rows(self, width: int) -> Iterator[tuple[bytes, ...] | bytes]:
+        """The literals of each row of the current INSERT, or the row's text if it is not `width` plain values."""
+        pattern = _row_pattern(width)
+        while True:
+            if row := pattern.match(self.text, self.at):
+                self.at = row.end()
+            else:
+                whole = self._take(ANY_ROW)
+                row = pattern.match(whole[0]) or whole
+            yield row.groups()[:-1] if row.re is pattern else row[0]
+            if not row["more"]:
+                return
+
+    def _next_landmark(self) -> re.Match[bytes] | None:
+        while not (landmark := LANDMARK.search(self.text, self.at)):
+            self.at = max(len(self.text) - 1, self.at)
+            if not self._widen():
+                return None
+        self.at = landmark.end()
+        return landmark
+
+    def _take(self, pattern: re.Pattern[bytes]) -> re.Match[bytes]:
+        while not (found := pattern.match(self.text, self.at)):
+            if len(self.text) - self.at > RECORD_BYTES or not self._widen():
+                place = excerpt(self.text[self.at : self.at + 60])
+                raise self.reading.refusal(f'the dump is truncated or corrupt at "{place}"')
+        self.at = found.end()
+        return found
+
+    def _widen(self) -> bool:
+        wider = streams.widened(self.text[self.at :], self.blocks)
+        if wider is not None:
+            self.text, self.at = wider, 0
+        return wider is not None
+
+
+@lru_cache
+def _row_pattern(width: int) -> re.Pattern[bytes]:
+    return re.compile(rb"(?s)\s*+\(%s%s" % (b",".join([rb"\s*+(%s)\s*+" % VALUE] * width), ROW_END))
+
+
+def _name(written: bytes) -> str:
+    return (written[1:-1].replace(b"``", b"`") if written[:1] in b'`"' else written).decode(errors="replace")
+
+
+def _created(create: re.Match[bytes]) -> Table:
+    types, at = {}, 0
+    while definition := DEFINITION.match(create["body"], at):
+        if definition["name"].upper() not in NOT_COLUMNS:
+            types[_name(definition["name"])] = definition["type"].lower()
+        at = definition.end()
+    timestamps = frozenset(name for name, type in types.items() if type == b"timestamp")
+    return Table(_name(create["table"]), list(types), timestamps, False)
+
+
+def value_of(literal: bytes | None) -> bytes | None:
+    if literal is None or literal in (b"NULL", b"null"):
+        return None
+    if hexadecimal := HEXADECIMAL.fullmatch(literal):
+        return bytes.fromhex((hexadecimal[1] or hexadecimal[2]).decode())
+    if not literal.endswith(b"'"):
+        return literal
+    text = literal[literal.index(b"'") + 1 : -1]
+    if b"\\" in text and b"\\\\" not in text and b"''" not in text:
+        # Prose has no other escapes, and these need no call for each.
+        plain = text.replace(b"\\n", b"\n").replace(b'\\"', b'"').replace(b"\\'", b"'")
+        if b"\\" not in plain:
+            return plain
+    if b"\\" in text or b"'" in text:
+        return ESCAPE.sub(lambda escape: escape[2] or ESCAPES.get(escape[1], escape[1]), text)
+    return text
