@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from zxell_assets.ingest import languages
-from zxell_assets.ingest.date_columns import as_dates
+from zxell_assets.ingest.date_columns import as_dates, typed_dates
 from zxell_assets.ingest.limits import ARTICLE_BYTES, MB
 from zxell_assets.ingest.reading import FIELDS, Reading
 from zxell_assets.ingest.schema import ARTICLES, TEXT, TEXT_COLUMNS
@@ -23,11 +23,16 @@ HOST = r"(?i)^(?:(?:[a-z][a-z0-9+.-]*:)?//(?:[^/?#]*@)?(?:www\.)?|www\.)(?P<host
 def rows_of(columns: Mapping[str, Any], readings: Sequence[Reading], rows: Sequence[int], faults: Faults) -> pa.Table:
     """`columns` hold Python or Arrow values; `readings` and `rows` tell where each is from. The result is in ROWS."""
     settings, nothing = readings[0].settings, pa.nulls(len(rows), TEXT)
+    moments = typed_dates(columns.get("pub_date"), settings.timezone)
+    if moments is not None:
+        columns = {name: values for name, values in columns.items() if name != "pub_date"}
     found = {
         name: as_text(columns[name], name, settings.encoding, faults) if name in columns else nothing for name in FIELDS
     }
     for name in ("id", "channel", "lang", "pub_date", "url"):
         found[name] = as_text(pc.utf8_trim_whitespace(found[name]), name, settings.encoding, faults)
+    if moments is not None:
+        found["pub_date"] = moments
     for index in np.flatnonzero(text_sizes(found) > ARTICLE_BYTES).tolist():
         start = pc.utf8_slice_codeunits(found["content"][index], 0, 200).as_py()
         faults[index] = (f"article over the limit of {ARTICLE_BYTES // MB} MB", start)

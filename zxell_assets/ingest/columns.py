@@ -16,8 +16,9 @@ USUAL_NAMES = {
     "channel": "channel channel_id channel_name feed feed_id feed_name source source_name publisher publication outlet "
     "site site_name website source_domain domain quelle",
     "lang": "lang language lang_code language_code locale sprache langue idioma 言語",
-    "pub_date": "pub_date published published_at published_date publish_date publication_date date_published "
+    "pub_date": "pub_date published_at published_date publish_date publication_date date_published "
     "date_publish published_on published_time publish_time pub_time web_publication_date post_date date_gmt date "
+    "published "
     "datetime timestamp posted_at created_at created time updated_at updated datum fecha 日付 日時 公開日",
     "title": "title headline heading article_title post_title web_title subject titel uberschrift titre titulo "
     "タイトル 見出し",

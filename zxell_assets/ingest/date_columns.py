@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -19,10 +20,18 @@ YEAR_1000, YEAR_9999 = -30_610_224_000 * 10**6, 253_370_764_800 * 10**6
 ORDER_SETTING = "day_first = true (or false, if the month comes first)"
 
 
+def typed_dates(values: Any, zone: str) -> pa.Array | None:
+    """Microseconds, for a column of timestamps that needs no parsing and no time zone."""
+    if isinstance(values, pa.TimestampArray) and (values.type.tz or zone == "UTC"):
+        with suppress(pa.ArrowInvalid):
+            return values.cast(DATE).cast(pa.int64())
+    return None
+
+
 def as_dates(texts: pa.Array, readings: Sequence[Reading], rows: Sequence[int]) -> pa.Array:
-    """`readings` and `rows` tell where each text is from."""
+    """From texts, or from the result of `typed_dates`. `readings` and `rows` tell where each is from."""
     zone = readings[0].settings.timezone
-    micros = _iso_dates(texts, zone)
+    micros = texts if texts.type == pa.int64() else _iso_dates(texts, zone)
     if micros is None:
         moments = {text: parse_date(text, ZoneInfo(zone)) for text in texts.unique().drop_null().to_pylist()}
         chosen = []
@@ -71,11 +80,15 @@ def _order_in_file(reading: Reading) -> bool | None:
 
 
 def _date_texts(reading: Reading) -> Iterator[str]:
+    previous, position = None, FIELDS.index("pub_date")
     for item in formats.read(reading):
         if isinstance(item, Record):
-            values = [item.values[FIELDS.index("pub_date")]]
+            values = [item.values[position]]
         elif isinstance(item, Block) and "pub_date" in item.columns.column_names:
-            values = item.columns["pub_date"].combine_chunks()
+            values = as_text(item.columns["pub_date"].combine_chunks(), "pub_date", "utf-8", {}).unique().to_pylist()
         else:
             continue
-        yield from filter(None, as_text(values, "pub_date", "utf-8", {}).to_pylist())
+        for value in values:
+            if value != previous and isinstance(value, str | bytes):
+                previous = value
+                yield value if isinstance(value, str) else value.decode(errors="replace")

@@ -32,6 +32,8 @@ CLOCK = re.compile(
     \s? (?: (?P<meridiem>[ap])\.?\s?m\b\.? )?
     \s? (?: (?:gmt|utc)? \s? (?P<sign>[-+]) (?P<hours>\d\d?) (?::?(?P<minutes>\d\d))? \b(?![./]) )?"""
 )
+ERA_STARTS = {"令和": 2018, "平成": 1988, "昭和": 1925}
+ERA = re.compile(rf"({'|'.join(ERA_STARTS)}) ?(\d\d?|元) ?年")
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:e\+?\d\d?)?")
 DIGITS = re.compile(r"\d+")
 WORD = re.compile(r"[^\W\d_]+")
@@ -95,6 +97,7 @@ def _spelled(text: str, zone: tzinfo) -> Moment:
         with suppress(KeyError, OSError):
             zone = ZoneInfo(named[0])
     text = " ".join(unicodedata.normalize("NFKC", text).lower().replace("−", "-").split())
+    text = ERA.sub(lambda era: f"{ERA_STARTS[era[1]] + int(era[2].replace('元', '1'))}年", text)
     time = timedelta()
     if clock := CLOCK.search(text):
         time = _time_of_day(clock)

@@ -15,6 +15,7 @@ from zxell_model.errors import BadInput
 
 DECODER = json.JSONDecoder(strict=False)
 NOT_SPACE = re.compile(r"[^ \t\r\n]")
+UNDECODED = re.compile(r"[\udc80-\udcff]")
 UNPARSED = object()
 
 
@@ -81,4 +82,8 @@ class JsonCursor:
         if self.lines_before == 0 and position < 4:
             return unreadable_start(cause, self.text[:200].encode(errors="surrogateescape"), self.reading)
         line = self.lines_before + self.text.count("\n", 0, position) + 1
+        if UNDECODED.search(self.text, max(position - 4, 0), position + 1):
+            return self.reading.refusal(
+                f"line {line} is not {self.reading.settings.encoding}", 'encoding = "cp932", or whichever it has'
+            )
         return self.reading.refusal(f"its JSON is truncated or corrupt in line {line} ({cause})")

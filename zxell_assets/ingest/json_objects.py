@@ -25,7 +25,7 @@ def parse(line: bytes, row: int, reading: Reading) -> Any:
         pass
     try:
         # Python itself writes NaN and lone surrogates, which orjson refuses. The latter are judged field by field.
-        return json.loads(line.decode().lstrip("\ufeff"), strict=False)
+        return json.loads(line.decode().lstrip("\ufeff").rstrip().removesuffix(","), strict=False)
     except UnicodeDecodeError as error:
         return BadRow(row, invalid_bytes(reading.settings.encoding), line[max(error.start - 100, 0) :])
     except RecursionError:
@@ -39,6 +39,8 @@ def check_start(head: Iterable[Any], reading: Reading) -> None:
     values = [value for value in islice(head, HEAD_ROWS) if value not in (None, {}, [])]
     if objects := [flat_object(value) for value in values if isinstance(value, dict)]:
         recognise(list(dict.fromkeys(chain.from_iterable(objects))), reading)
+    elif values and isinstance(values[0], list):
+        raise reading.refusal("its rows are arrays, not objects", 'format = "snapshot", if it has those seven columns')
     elif values:
         first = values[0] if isinstance(values[0], BadRow) else BadRow(1, "not a JSON object", values[0])
         raise unreadable_start(first.reason, first.raw, reading)

@@ -8,7 +8,7 @@ from babel import Locale
 from babel.core import get_global
 
 UNKNOWN = "und"
-NO_LANGUAGE = {"und", "un", "unk", "mul", "mis", "zxx", "xx", "xxx", "nan", "nil"}
+NO_LANGUAGE = {"und", "un", "unk", "mul", "mis", "zxx", "xx", "xxx", "na", "nan", "nil"}
 # Country codes that people write for a language and that are no language's code, and CLD2's outdated codes.
 MISNAMED = {"jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "us": "en", "gb": "en", "nb": "no"}
 NAMED_IN = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ar", "ja", "zh", "ko")

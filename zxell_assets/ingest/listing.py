@@ -16,10 +16,11 @@ from zxell_assets.ingest.settings import SourceSettings
 PROJECT_OUTPUT = ("data/store", "data/shards", "data/runs", "data/zxell.duckdb")
 NOT_DATA = re.compile(
     r"""(?ix)
-    (readme|licen[cs]e|copying) ([._-][a-z]{2,7})? (\.(md|txt|rst|html))?
-    | (?-i: (CHANGELOG|CHANGES|NOTICE|AUTHORS|CITATION|SOURCES|CONTRIBUTING|MANIFEST) (\.\w+)? | Makefile )
+    ( (readme|licen[cs]e|copying) ([._-]([a-z]{2}|mit|apache|data))?
+      | (?-i: CHANGELOG|CHANGES|NOTICE|AUTHORS|CITATION|SOURCES|CONTRIBUTING|MANIFEST|Makefile )
+    ) (\.(md|txt|rst|html|cff))?
     | (sha\d+|md5|check)sums? (\.txt)? | requirements\.txt | thumbs\.db | dataset_(infos?|dict)\.json
-    | _success | _(common_)?metadata | ~\$.* | .*~ | .*[.-](wal|shm|journal)
+    | _success | _(common_)?metadata | ~\$.* | .*~ | .*\.\w+[.-](wal|shm|journal)
     | .*\.(toml|ya?ml|ini|cfg|lock|log|py|pyc|ipynb|sh|css|js|opml|crc|md5|sha\d+|sig|asc|model|vocab
         |png|jpe?g|gif|svg|webp|ico|mp3|mp4|tmp|part|crdownload|unfinished)
     """
@@ -39,7 +40,7 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
     project = project_folder.resolve()
     target = Path(os.path.normpath(project / Path(pattern).expanduser()))
     if target.is_file():
-        return Listing([_origin(str(target), source, project)], [])
+        return _unless_empty(Listing([_origin(str(target), source, project)], []), pattern)
     if target.is_dir():
         roots = [str(target)]
     elif any(character in pattern for character in "*?["):
@@ -51,15 +52,22 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
 
     found = sorted(set(_walk(roots, project, source.exclude, str(target))))
     companions = {other for path in found for other in _companions(path, _format(path, source))}
+    # A glob such as *.log names its files as data, whatever that ending usually means.
+    asked_for = target.suffix if source.format and "*" in target.name else ""
     files, ignored = [], []
     for path in found:
-        if NOT_DATA.fullmatch(path.rpartition(os.sep)[2]):
+        if NOT_DATA.fullmatch(path.rpartition(os.sep)[2]) and not (asked_for and path.endswith(asked_for)):
             ignored.append(_name(path, project))
         elif path not in companions:
             files.append(_origin(path, source, project))
-    if not files:
-        raise refusal(pattern, "there are no data files here", 'path = "a file, folder or glob that has articles"')
-    return Listing(files, ignored)
+    return _unless_empty(Listing(files, ignored), pattern)
+
+
+def _unless_empty(listing: Listing, pattern: str) -> Listing:
+    if not any(origin.size for origin in listing.files):
+        cause = "it is empty" if listing.files else "there are no data files here"
+        raise refusal(pattern, cause, 'path = "a file, folder or glob that has articles"')
+    return listing
 
 
 def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str) -> Iterator[str]:
@@ -122,4 +130,5 @@ def _origin(path: str, source: SourceSettings, project: Path) -> Origin:
         # Merely reading a database can leave an empty log beside it, or change the log's ctime.
         if other.is_file() and (beside := other.stat()).st_size:
             stamp += f" {beside.st_size} {beside.st_mtime_ns} {beside.st_ino}"
-    return Origin(name, path, format, status.st_size, stamp)
+    # A DuckDB query may read other files, whose changes only reading shows.
+    return Origin(name, path, format, status.st_size, None if format == "duckdb" and source.query else stamp)

@@ -78,7 +78,7 @@ def pieces_from(origins: Sequence[Origin], source: SourceSettings) -> list[Piece
             pieces.append(_piece(bundle, source))
             bundle = []
         if not small:
-            spans = formats.spans(Reading(origin, source), SPAN_BYTES) if origin.size > SPAN_BYTES // 4 else []
+            spans = formats.spans(Reading(origin, source), SPAN_BYTES)
             pieces += [_piece([origin], source, span) for span in spans] or [_piece([origin], source)]
     return pieces
 

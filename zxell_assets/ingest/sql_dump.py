@@ -9,6 +9,7 @@ from zxell_assets.ingest import streams
 from zxell_assets.ingest.limits import RECORD_BYTES
 from zxell_assets.ingest.reading import Reading
 from zxell_assets.ingest.values import excerpt
+from zxell_model.errors import BadInput
 
 NAME = rb"""(?:`(?:[^`]|``)++`|"[^"]++"|[\w$]++)"""
 TABLE = rb"(?:%s\.)?(?P<table>%s)" % (NAME, NAME)
@@ -16,16 +17,17 @@ STRING = rb"'[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+'"
 VALUE = rb"(?:(?:_\w++\s*+|[xXbBnN])?%s|[^,()'\s]++)" % STRING
 # Dumps escape line ends within strings, so a statement is found by the start of its line.
 LANDMARK = re.compile(
-    rb"\n(?:(?P<create>CREATE TABLE)|(?P<insert>INSERT|REPLACE)\b|DELIMITER (?P<delimiter>\S+)"
+    rb"(?i)\n(?:(?P<create>CREATE TABLE)|(?P<insert>INSERT|REPLACE)\b|DELIMITER (?P<delimiter>\S+)"
     rb"|(?P<begins>-- (?:MySQL|MariaDB) dump|LOCK TABLES)|(?P<ends>-- Dump completed|UNLOCK TABLES))"
 )
-CREATE = re.compile(rb"(?s)\s++(?:IF NOT EXISTS\s++)?%s\s*+\((?P<body>(?:%s|%s|[^;'`])*+);" % (TABLE, STRING, NAME))
+STRAY_ROWS = re.compile(rb"(?i)\n\([\d']|\bINTO\s++%s[^\n]{0,2000}?VALUES" % NAME)
+CREATE = re.compile(rb"(?is)\s++(?:IF NOT EXISTS\s++)?%s\s*+\((?P<body>(?:%s|%s|[^;'`])*+);" % (TABLE, STRING, NAME))
 DEFINITION = re.compile(
     rb"(?s)\s*+(?P<name>%s)\s++(?P<type>\w*+)(?:%s|\((?:%s|[^)])*+\)|[^,])*+,?" % (NAME, STRING, STRING)
 )
 NOT_COLUMNS = (b"PRIMARY", b"UNIQUE", b"KEY", b"INDEX", b"FULLTEXT", b"SPATIAL", b"CONSTRAINT", b"FOREIGN", b"CHECK")
 INSERT = re.compile(
-    rb"(?:\s++(?:IGNORE|DELAYED|LOW_PRIORITY))*+\s++INTO\s++%s\s*+(?:\((?P<names>(?:%s|[\s,])*+)\))?\s*+VALUES?"
+    rb"(?i)(?:\s++(?:IGNORE|DELAYED|LOW_PRIORITY))*+\s++INTO\s++%s\s*+(?:\((?P<names>(?:%s|[\s,])*+)\))?\s*+VALUES?"
     % (TABLE, NAME)
 )
 ROW_END = rb"\)\s*+(?:(?P<more>,)|;|ON DUPLICATE)"
@@ -50,11 +52,15 @@ class Dump:
         self.blocks = streams.line_blocks(streams.utf8_blocks(reading), reading)
         self.text, self.at = b"\n", 0
 
-    def tables(self) -> Iterator[Table]:
-        """Each CREATE TABLE and INSERT. Rows that are not asked for are passed over without being parsed."""
+    def tables(self, watched: str | None = None) -> Iterator[Table]:
+        """Each CREATE TABLE and INSERT. Rows that are not asked for are passed over without being parsed.
+
+        All rows of the table `watched` must be asked for. Any that would be passed over are a sign of damage.
+        """
         created: dict[str, Table] = {}
         unfinished, in_routine = 0, False
-        while landmark := self._next_landmark():
+        current = None
+        while landmark := self._next_landmark(watchful=watched is not None and current == watched and not in_routine):
             if landmark["delimiter"]:
                 in_routine = landmark["delimiter"] != b";"
             elif in_routine:
@@ -63,12 +69,12 @@ class Dump:
                 unfinished = unfinished + 1 if landmark["begins"] else max(unfinished - 1, 0)
             elif landmark["create"]:
                 table = _created(self._take(CREATE))
-                created[table.name] = table
+                created[table.name], current = table, table.name
                 yield table
             else:
                 insert = self._take(INSERT)
-                name = _name(insert["table"])
-                table = created.get(name, Table(name, [], frozenset(), False))
+                current = _name(insert["table"])
+                table = created.get(current, Table(current, [], frozenset(), False))
                 columns = list(map(_name, re.findall(NAME, insert["names"] or b"")))
                 yield table._replace(columns=columns or table.columns, has_rows=True)
         if unfinished:
@@ -87,19 +93,23 @@ class Dump:
             if not row["more"]:
                 return
 
-    def _next_landmark(self) -> re.Match[bytes] | None:
-        while not (landmark := LANDMARK.search(self.text, self.at)):
-            self.at = max(len(self.text) - 1, self.at)
-            if not self._widen():
-                return None
-        self.at = landmark.end()
-        return landmark
+    def _next_landmark(self, watchful: bool) -> re.Match[bytes] | None:
+        while True:
+            landmark = LANDMARK.search(self.text, self.at)
+            end = landmark.start() if landmark else len(self.text)
+            if watchful and (stray := STRAY_ROWS.search(self.text, self.at, end)):
+                raise self._corrupt(stray.start())
+            self.at = landmark.end() if landmark else max(end - 1, self.at)
+            if landmark or not self._widen():
+                return landmark
+
+    def _corrupt(self, at: int) -> BadInput:
+        return self.reading.refusal(f'the dump is truncated or corrupt at "{excerpt(self.text[at : at + 60])}"')
 
     def _take(self, pattern: re.Pattern[bytes]) -> re.Match[bytes]:
         while not (found := pattern.match(self.text, self.at)):
             if len(self.text) - self.at > RECORD_BYTES or not self._widen():
-                place = excerpt(self.text[self.at : self.at + 60])
-                raise self.reading.refusal(f'the dump is truncated or corrupt at "{place}"')
+                raise self._corrupt(self.at)
         self.at = found.end()
         return found
 

@@ -138,8 +138,12 @@ def _understood(listing: Listing, looks: list[_Look], sample: pa.Table) -> list[
     if len(bad_rows := pa.concat_tables(look.bad_rows for look in looks)):
         first_bad = "{source}, row {source_row}: {reason}".format(**bad_rows[:1].to_pylist()[0])
         lines.append(f"bad rows seen: {len(bad_rows):,}, such as {first_bad}")
-    if ignored := listing.ignored:
-        lines.append(
-            f"not data, so ignored: {', '.join(ignored[:5])}" + f" and {len(ignored) - 5:,} more" * (len(ignored) > 5)
-        )
+    if empty := [origin.name for origin in listing.files if origin.path and not origin.size]:
+        lines.append(f"empty files: {_some(empty)}")
+    if listing.ignored:
+        lines.append(f"not data, so ignored: {_some(listing.ignored)}")
     return lines
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

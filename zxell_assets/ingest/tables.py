@@ -39,13 +39,14 @@ def channel_languages(tables: Tables, table: str, reading: Reading) -> tuple[int
     return (key[0], channels["id"][0], channels["lang"][0]) if key else None
 
 
-def default_query(tables: Tables, reading: Reading) -> str:
+def default_query(tables: Tables, reading: Reading, after_join: str = "") -> str:
+    """`after_join` restores the table's order in a database where looking up languages upsets it."""
     table = article_table(tables, reading)
     language = ""
     if join := channel_languages(tables, table, reading):
         key, id, lang = map(quoted, (tables[table][join[0]], tables[CHANNELS][join[1]], tables[CHANNELS][join[2]]))
         language = f", (SELECT max(c.{lang}) FROM {CHANNELS} c WHERE c.{id} = a.{key}) AS lang"
-    return f"SELECT a.*{language} FROM {quoted(table)} a" + " ORDER BY a.rowid" * bool(language)
+    return f"SELECT a.*{language} FROM {quoted(table)} a {after_join if language else ''}"
 
 
 def quoted(name: str) -> str:

@@ -41,7 +41,9 @@ def as_text(values: Any, column: str, encoding: str, faults: Faults) -> pa.Array
                 faults.setdefault(index, (_encoding_fault(error, column, encoding), _around(error)))
                 converted.append(None)
             except TypeError:
-                faults.setdefault(index, (f"{column} is not text", value))
+                # A column that was taken for an optional one by its name alone must not cost the article.
+                if column == "content":
+                    faults.setdefault(index, ("content is not text", value))
                 converted.append(None)
         texts = pa.array(converted, TEXT)
     empty = pc.equal(pc.binary_length(texts), 0)
@@ -115,7 +117,7 @@ def _encoding_fault(error: UnicodeError, column: str, encoding: str) -> str:
 
 
 def invalid_bytes(encoding: str) -> str:
-    return f'bytes that are not valid {encoding} (for another encoding set, say, encoding = "cp1252" in zxell.toml)'
+    return f'invalid {encoding} or a lone surrogate (another encoding is set in zxell.toml, as encoding = "cp1252")'
 
 
 def unreadable_start(cause: str, start: object, reading: Reading) -> BadInput:

@@ -6,8 +6,11 @@ has `spans(reading, size) -> list[Span]`. Modules are imported on first use, so 
 
 import importlib
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from contextlib import contextmanager
+from types import ModuleType
+from typing import NamedTuple
 
+from zxell_assets.ingest.limits import MB
 from zxell_assets.ingest.reading import Item, Reading, Span
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
@@ -18,15 +21,17 @@ class Format(NamedTuple):
     endings: tuple[str, ...]
     companions: tuple[str, ...] = ()
     """Files beside it that are read with it; {} stands for its own name."""
+    splits_above: int | None = None
+    """The file size from which it is worth asking for spans."""
     schemes: tuple[str, ...] = ()
     """How the url of such a server starts."""
 
 
 FORMATS = {
-    "parquet": Format("parquet", (".parquet", ".pq", ".parq")),
+    "parquet": Format("parquet", (".parquet", ".pq", ".parq"), splits_above=8 * MB),
     "snapshot": Format("snapshot", ("feed_items.jsonl",), companions=("channels.json",)),
-    "jsonl": Format("json_layouts", (".jsonl", ".ndjson", ".jsonlines", ".jl")),
-    "json": Format("json_layouts", (".json",)),
+    "jsonl": Format("json_layouts", (".jsonl", ".ndjson", ".jsonlines", ".jl"), splits_above=48 * MB),
+    "json": Format("json_layouts", (".json",), splits_above=48 * MB),
     "csv": Format("delimited", (".csv",)),
     "tsv": Format("delimited", (".tsv", ".tab")),
     "text": Format("text_file", (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")),
@@ -51,17 +56,23 @@ def format_of(file_name: str) -> str | None:
 
 
 def read(reading: Reading) -> Iterator[Item]:
-    module = importlib.import_module(f"{__name__}.{FORMATS[reading.origin.format].module}")
-    try:
+    with _module(reading) as module:
         yield from module.read(reading)
-    except OSError as error:
-        raise reading.refusal(f"cannot be read ({error.strerror or error})") from None
 
 
 def spans(reading: Reading, size: int) -> list[Span]:
-    """Parts of about `size` bytes, or none where the file must be read whole."""
+    """Parts of about `size` bytes, or none where the file is read whole."""
+    origin, smallest = reading.origin, FORMATS[reading.origin.format].splits_above
+    if smallest is None or origin.size <= min(smallest, size) or origin.name.lower().endswith(COMPRESSED_SUFFIXES):
+        return []
+    with _module(reading) as module:
+        return list(module.spans(reading, size))
+
+
+@contextmanager
+def _module(reading: Reading) -> Iterator[ModuleType]:
     module = importlib.import_module(f"{__name__}.{FORMATS[reading.origin.format].module}")
     try:
-        return cast(list[Span], module.spans(reading, size)) if hasattr(module, "spans") else []
+        yield module
     except OSError as error:
         raise reading.refusal(f"cannot be read ({error.strerror or error})") from None

@@ -14,6 +14,8 @@ from zxell_assets.ingest.values import unreadable_start
 
 HEAD_LINES = 50
 LONGEST_HEADER = 20_000
+# Going back after a stray quote must not take quadratic time.
+REREAD_LINES = 2_000_000
 # How databases export NULL.
 NULLS = ("\\N", "NULL")
 
@@ -84,18 +86,23 @@ def _rows(lines: Iterator[str], header: Header, reading: Reading) -> Iterator[tu
     def parser() -> Iterator[list[str]]:
         return csv.reader(supply(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
 
-    row, reader, width = header.line + 1, parser(), len(header.names)
+    row, reader, width, read_again = header.line + 1, parser(), len(header.names), 0
     while True:
         cells: list[str] | BadRow | None
         try:
             cells = next(reader, None)
-        except csv.Error:
             # Writers that never quote, as is usual for TSV, leave quotation marks as part of the text.
+            stray = len(taken) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in taken)
+        except csv.Error:
+            stray = True
+        if stray:
             cells = taken[0].rstrip("\r\n").split(header.delimiter)
             if ended and (header.delimiter != "\t" or len(cells) != width):
-                raise reading.refusal(f"it is truncated, or the quote opened in line {row} is never closed") from None
-            if len(cells) != width:
-                cells = BadRow(row, "a stray quotation mark", taken[0])
+                raise reading.refusal(f"it is truncated, or the quote opened in line {row} is never closed")
+            if len(cells) != width or '\\"' in taken[0]:
+                cells = BadRow(row, 'a stray quotation mark (within quotes, CSV writes one as "")', taken[0])
+            if (read_again := read_again + len(taken) - 1) > REREAD_LINES + 10 * row:
+                raise reading.refusal(f"quotes open and are not closed again and again, as in line {row}")
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
             reader, ended = parser(), False

@@ -27,6 +27,9 @@ SUPERSETS = {
 }
 # Stands for invalid bytes on their way through the XML parser, which takes no surrogates.
 INVALID = "\U0010fffd"
+# A lead byte and a continuation byte. Asking ftfy about every text would take longer than parsing.
+CONTINUATIONS = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")
+MAYBE_GARBLED = re.compile(f"[Â-ß][ \x80-\x9f{CONTINUATIONS}]|[à-ô][\x80-\x9f{CONTINUATIONS}]{{2}}")
 CLOSING_TAG = re.compile(r"</(?:\w+:)?(?:rss|feed|rdf)\s*>", re.IGNORECASE)
 EXPANDING_ENTITY = re.compile(r"""<!ENTITY\s++\S++\s++(?:"[^"]{200}|'[^']{200})""")
 
@@ -87,15 +90,19 @@ def _fields(entry: Any, feed_language: str | None) -> Fields:
         "lang": None if language == feed_language else language,
         "pub_date": entry.get("published") or dict.get(entry, "updated") or entry.get("created"),
         "url": entry.get("link"),
-        # Feeds are often saved after their UTF-8 was read as Windows-1252: "Ã¤" for "ä".
-        **{name: text and ftfy.fix_encoding(text) for name, text in texts.items()},
+        **{name: _ungarbled(text) for name, text in texts.items()},
     }
+
+
+def _ungarbled(text: str | None) -> str | None:
+    """Feeds are often saved after their UTF-8 was read as Windows-1252: "Ã¤" for "ä"."""
+    return ftfy.fix_encoding(text) if text and not text.isascii() and MAYBE_GARBLED.search(text) else text
 
 
 def _fill_languages(entries: list[Fields], declared: str | None, reading: Reading) -> None:
     """Blog software declares English unless told otherwise, and a headline alone is too short to tell by."""
     declared = normalised(declared or "")
-    if reading.settings.lang and declared in (None, "en"):
+    if all(entry["lang"] for entry in entries) or (reading.settings.lang and declared in (None, "en")):
         return
     texts = [" ".join(entry[name] or "" for name in reversed(TEXT_COLUMNS)) for entry in entries]
     overall = normalised(detected(" ".join(texts), thorough=True)) or declared

@@ -15,6 +15,7 @@ from zxell_assets.ingest.reading import Item, Reading
 
 # An object longer than this is walked key by key instead of being parsed whole.
 WHOLE_CHARACTERS = 4 * MB
+WRAPPER_KEYS = ("articles", "items", "documents", "posts", "entries", "records", "results", "data")
 
 
 def read(reading: Reading) -> Iterator[Item]:
@@ -46,7 +47,9 @@ def _articles_in(value: Any, reading: Reading, depth: int) -> list[Any]:
     if len(value) > 1 and has_text(tuple(value), reading) and (rows := _transposed(value)):
         return rows
     if _is_article(value, reading):
-        return [value]
+        # A wrapper may have a text of its own, such as a note on the export.
+        wrapped = (_articles_in(value.get(key), reading, -1) for key in WRAPPER_KEYS)
+        return next(filter(None, wrapped), [value])
     return [article for key, member in value.items() for article in _under(key, member, reading, depth)]
 
 

@@ -87,7 +87,6 @@ def _parsed_at_once(block: bytes, count: int, schema: pa.Schema, reading: Readin
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
             pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
-        table.validate(full=True)
     except pa.ArrowException:
         return None
     table = flat_table(table)

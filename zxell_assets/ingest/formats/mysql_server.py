@@ -27,7 +27,8 @@ def read(reading: Reading) -> Iterator[Item]:
     try:
         # The server gives up on a reader that pauses, as ours does while a batch is stored.
         cursor.execute("SET time_zone = '+00:00', net_write_timeout = 3600")
-        cursor.execute("START TRANSACTION READ ONLY")
+        # For the session, because DROP and its like would end a single read-only transaction and then run.
+        cursor.execute("SET SESSION TRANSACTION READ ONLY")
         total = tables.row_count(cursor, query, reading)
         cursor.execute(query)
         names = [column[0] for column in cursor.description or ()]

@@ -22,7 +22,7 @@ def read(reading: Reading) -> Iterator[Item]:
     wanted = article_table(tables, reading)
     recognise(tables[wanted], reading)
     dump, number = Dump(reading), 0
-    for table in dump.tables():
+    for table in dump.tables(watched=wanted):
         if table.name != wanted or not table.has_rows:
             continue
         found = recognise(table.columns, reading)

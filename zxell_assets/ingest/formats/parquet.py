@@ -42,19 +42,16 @@ def read(reading: Reading) -> Iterator[Item]:
         start, stop, _ = reading.span or (0, file.num_row_groups, 0)
         counts = [file.metadata.row_group(group).num_rows for group in range(stop)]
         before, total, done = sum(counts[:start]), sum(counts[start:]), 0
+        columns = list(dict.fromkeys(wanted.values()))
+        # Repeated texts are stored once, so the footer can understate the size by any factor. The first rows tell.
+        first = next(file.iter_batches(16, range(start, stop), columns, use_threads=False), None) if total else None
+        seen = first.nbytes // len(first) if first else 0
         for group in range(start, stop):
-            for batch in _batches(file, group, list(wanted.values())):
+            stored = file.metadata.row_group(group).total_byte_size // max(counts[group], 1)
+            rows = min(BLOCK_BYTES // max(stored, seen, 1) + 1, BLOCK_ROWS)
+            for batch in file.iter_batches(rows, [group], columns, use_threads=False):
                 reading.share_read = (done + len(batch)) / total
                 yield Block(before + done + 1, our_columns(batch, wanted))
                 done += len(batch)
         if done != total:
             raise reading.refusal(f"it is corrupt: {done} rows could be read where its footer counts {total}")
-
-
-def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    metadata = file.metadata.row_group(group)
-    # Repeated texts are stored once, so the footer can understate the size by any factor. The first rows tell.
-    first = next(file.iter_batches(16, [group], columns, use_threads=False), None)
-    if first is not None:
-        row_bytes = max(metadata.total_byte_size // metadata.num_rows, first.nbytes // len(first), 1)
-        yield from file.iter_batches(min(BLOCK_BYTES // row_bytes + 1, BLOCK_ROWS), [group], columns, use_threads=False)
