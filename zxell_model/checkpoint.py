@@ -8,6 +8,7 @@ from torch import Tensor
 
 from zxell_model.errors import Blocked
 from zxell_model.files import replacing, sha256_of
+from zxell_model.findings import CanaryTripped, Finding, Findings
 from zxell_model.learner import Learner
 from zxell_model.model import Decoder
 from zxell_model.runs import MODEL_FILE, STATE_FILE, RunState, restore_advice, write_run
@@ -18,14 +19,9 @@ _WEIGHTS = "model."
 
 def save_checkpoint(learner: Learner, state: RunState) -> RunState:
     """Commit the learner as `state`. A finished run keeps its weights alone."""
-    tensors = learner.model.state_dict(prefix=_WEIGHTS)
-    if not all(weight.isfinite().all() for weight in tensors.values()):
+    if not all(weight.isfinite().all() for weight in learner.model.parameters()):
         raise diverged(state.step)
-    if not state.finished:
-        names: dict[Tensor, str] = {weight: name for name, weight in learner.model.named_parameters()}
-        for optimiser in learner.optimisers:
-            for weight, moments in optimiser.state.items():
-                tensors |= {_moments_prefix(names[weight]) + key: value for key, value in moments.items()}
+    tensors = learner.model.state_dict(prefix=_WEIGHTS) if state.finished else snapshot(learner)
     path = state.folder / (MODEL_FILE if state.finished else f"checkpoint_{state.step:06}.safetensors")
     with replacing(path) as scratch:
         save_file(tensors, scratch, metadata={"format": "pt"})
@@ -37,12 +33,26 @@ def save_checkpoint(learner: Learner, state: RunState) -> RunState:
     return saved
 
 
-def diverged(step: int) -> Blocked:
-    return Blocked(f"Training diverged by step {step:,}: its numbers are no longer finite. Lower train.learning_rate.")
+def diverged(step: int) -> CanaryTripped:
+    message = "Training diverged: its numbers are no longer finite. Lower train.learning_rate."
+    return CanaryTripped(Findings(step=step, findings=[Finding(kind="diverged", message=message)]))
+
+
+def snapshot(learner: Learner) -> dict[str, Tensor]:
+    """The weights and the optimisers' state, on the CPU."""
+    tensors = learner.model.state_dict(prefix=_WEIGHTS)
+    names: dict[Tensor, str] = {weight: name for name, weight in learner.model.named_parameters()}
+    for optimiser in learner.optimisers:
+        for weight, moments in optimiser.state.items():
+            tensors |= {_moments_prefix(names[weight]) + key: value for key, value in moments.items()}
+    return {name: tensor.cpu() for name, tensor in tensors.items()}
 
 
 def restore_learner(learner: Learner, state: RunState) -> None:
-    tensors = _read(state)
+    restore_snapshot(learner, _read(state), state.step)
+
+
+def restore_snapshot(learner: Learner, tensors: dict[str, Tensor], step: int) -> None:
     learner.model.load_state_dict(_under(_WEIGHTS, tensors))
     names = {weight: name for name, weight in learner.model.named_parameters()}
     for optimiser in learner.optimisers:
@@ -50,13 +60,17 @@ def restore_learner(learner: Learner, state: RunState) -> None:
             for weight in group["params"]:
                 moments = _under(_moments_prefix(names[weight]), tensors)
                 optimiser.state[weight] = {key: value.to(weight.device, copy=True) for key, value in moments.items()}
-    learner.step = state.step
+    learner.step = step
 
 
 def load_model(state: RunState, device: torch.device | str = "cpu") -> Decoder:
     model = Decoder(state.shape, state.vocab_size)
-    model.load_state_dict(_under(_WEIGHTS, _read(state)))
+    load_weights(model, state)
     return model.to(device)
+
+
+def load_weights(model: Decoder, state: RunState) -> None:
+    model.load_state_dict(_under(_WEIGHTS, _read(state)))
 
 
 def verify_checkpoint(state: RunState) -> None:

@@ -75,8 +75,8 @@ def _map_tokens(folder: Path, record: ShardRecord) -> Tokens:
 
 def _read_languages(folder: Path, record: ShardRecord, index: ShardIndex) -> NDArray[np.uint8] | None:
     path = folder / record.langs_file
-    # Other tools list no language files. Evaluation needs val's; any other could be a leftover.
-    if record.langs_sha256 is None and record.split != "val":
+    # Other tools list no language files. Training needs val's, test's is of use, and any other could be a leftover.
+    if record.langs_sha256 is None and record.split != "val" and not (record.split == "test" and path.exists()):
         return None
     languages = np.frombuffer(_read_verified(path, record.langs_sha256), np.uint8)
     if len(languages) != record.docs or int(languages.max(initial=0)) >= len(index.languages):

@@ -1,18 +1,28 @@
-"""Perplexity by language, on windows spread evenly over a whole split."""
+"""Perplexity by language: on windows spread over a split while training, and on all of it afterwards."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from sentencepiece import SentencePieceProcessor
 
-from zxell_model.corpus import Corpus, Shard, Tokens
-from zxell_model.errors import Blocked
-from zxell_model.hardware import Hardware
+from zxell_model.articles import NO_HASHES, Article, Hashes, articles_of, by_language, is_among
+from zxell_model.checkpoint import load_model
+from zxell_model.corpus import Corpus, Tokens
+from zxell_model.errors import BadInput
+from zxell_model.hardware import Hardware, hardware_to_run
 from zxell_model.loader import TokenStream
 from zxell_model.loss import token_losses
 from zxell_model.model import Decoder
+from zxell_model.runs import RunState, load_tokenizer, trained_on
+from zxell_model.scores import Score, SplitScores
 from zxell_model.shard_format import TOKEN, Split
+
+# Bounds the copies of a large split that are in memory at once.
+WINDOWS_AT_ONCE = 256
+# Every normaliser but the identity changes this.
+_UNNORMALISED = "Ａ  b\nc"
 
 
 @dataclass(frozen=True)
@@ -23,29 +33,19 @@ class LanguageSample:
     """The language's tokens in the whole split: its weight in "all"."""
 
 
-def sample_split(corpus: Corpus, split: Split, context: int, windows: int) -> dict[str, LanguageSample]:
+def sample_split(
+    corpus: Corpus, split: Split, context: int, windows: int, seen: Hashes = NO_HASHES
+) -> dict[str, LanguageSample]:
     """Up to `windows` windows for each language that the split has. They are the same on every call."""
-    articles: dict[int, list[Tokens]] = defaultdict(list)
-    for shard in corpus.of_split(split):
-        for language, article in _labelled_articles(shard, corpus.index.eos_id):
-            articles[language].append(article)
-    eos = np.array([corpus.index.eos_id], TOKEN)
+    unseen = [article for article in articles_of(corpus, split) if not is_among(article.tokens, seen)]
     return {
-        corpus.index.languages[language]: _spread(TokenStream([eos, *articles[language]]), context, windows)
-        for language in sorted(articles)
+        language: _spread(_joined(articles, corpus.index.eos_id), context, windows)
+        for language, articles in by_language(unseen, corpus.index.languages).items()
     }
 
 
-def _labelled_articles(shard: Shard, eos_id: int) -> list[tuple[int, Tokens]]:
-    if shard.languages is None:
-        raise Blocked(f"{shard.record.tokens_file} has no language file, so it cannot be evaluated by language.")
-    articles = np.split(shard.tokens, np.flatnonzero(shard.tokens == eos_id) + 1)[:-1]
-    if len(articles) != len(shard.languages):
-        raise Blocked(
-            f"{shard.record.tokens_file} has {len(articles):,} articles that end in id {eos_id}, but "
-            f"{shard.record.langs_file} labels {len(shard.languages):,}. Build the shards again."
-        )
-    return list(zip(shard.languages.tolist(), articles, strict=True))
+def _joined(articles: list[Article], eos_id: int) -> TokenStream:
+    return TokenStream([np.array([eos_id], TOKEN), *(article.tokens for article in articles)])
 
 
 def _spread(stream: TokenStream, context: int, windows: int) -> LanguageSample:
@@ -59,16 +59,65 @@ def _spread(stream: TokenStream, context: int, windows: int) -> LanguageSample:
 
 def perplexities(model: Decoder, samples: dict[str, LanguageSample], hardware: Hardware) -> dict[str, float]:
     """For "all" and each language. "all" weighs a language's loss by its tokens in the split, not in the sample."""
-    losses = {language: _mean_loss(model, sample.windows, hardware) for language, sample in samples.items()}
+    losses = {language: mean_loss(model, sample.windows, hardware) for language, sample in samples.items()}
     overall = np.average(list(losses.values()), weights=[sample.split_tokens for sample in samples.values()])
     return {name: round(float(np.exp(loss)), 3) for name, loss in {"all": overall, **losses}.items()}
 
 
 @torch.no_grad()
-def _mean_loss(model: Decoder, windows: Tokens, hardware: Hardware) -> float:
-    losses = []
-    for inputs, targets in hardware.micro_batches(windows):
-        with hardware.autocast():
+def mean_loss(model: Decoder, windows: Tokens, hardware: Hardware) -> float:
+    losses, head = [], model.head.to(hardware.dtype)
+    with hardware.autocast():
+        for inputs, targets in hardware.micro_batches(windows):
             hidden = model(inputs)
-        losses.append(token_losses(hidden, model.head, targets, hardware.dtype))
+            with hardware.autocast(enabled=False):
+                losses.append(token_losses(hidden, head, targets, hardware.dtype))
     return torch.cat(losses).mean().item()
+
+
+def evaluate(
+    run: RunState, corpus: Corpus, split: Split = "test", device: str = "auto", rivals: tuple[RunState, ...] = ()
+) -> SplitScores:
+    """Score every token of the split once, leaving out the articles that the run, or any of `rivals`, trained on."""
+    articles = _in_tokens_of(run, corpus, articles_of(corpus, split))
+    kept = np.ones(len(articles), bool)
+    for each in (run, *rivals):
+        seen, same = trained_on(each), each.tokenizer_sha256 == run.tokenizer_sha256
+        theirs = articles if same else _in_tokens_of(each, corpus, articles_of(corpus, split))
+        kept &= np.array([not is_among(article.tokens, seen) for article in theirs], bool)
+    groups = by_language([articles[number] for number in np.flatnonzero(kept)], corpus.index.languages)
+    hardware, tokenizer = hardware_to_run(run.shape, device), load_tokenizer(run)
+    model = load_model(run, hardware.device)
+    scores = {language: _score(model, group, tokenizer, hardware) for language, group in groups.items()}
+    return SplitScores(split=split, languages=scores, left_out=int((~kept).sum()))
+
+
+def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> list[Article]:
+    """Shards that were rebuilt with another tokenizer are decoded, and encoded with the run's."""
+    if run.tokenizer_sha256 == corpus.index.tokenizer_sha256:
+        return articles
+    theirs, ours = SentencePieceProcessor.from_proto(corpus.tokenizer), load_tokenizer(run)
+    if theirs.decode(theirs.encode(_UNNORMALISED)) != _UNNORMALISED:
+        raise BadInput(
+            f"{run.folder.name} has another tokenizer than these shards, whose tokenizer does not give the text back "
+            "as it was. Evaluate it on shards built with its own tokenizer."
+        )
+    texts = theirs.decode([article.tokens[:-1].tolist() for article in articles]) if articles else []
+    return [
+        replace(article, tokens=np.array(ids, TOKEN))
+        for article, ids in zip(articles, ours.encode(texts, add_eos=True), strict=True)
+    ]
+
+
+def _score(model: Decoder, articles: list[Article], tokenizer: SentencePieceProcessor, hardware: Hardware) -> Score:
+    stream, context = _joined(articles, int(articles[0].tokens[-1])), model.shape.context
+    whole, rest = divmod(len(stream) - 1, context)
+    nats = []
+    for first in range(0, whole, WINDOWS_AT_ONCE):
+        numbers = range(first, min(whole, first + WINDOWS_AT_ONCE))
+        windows = np.stack([stream.read(number * context, context + 1) for number in numbers])
+        nats.append(mean_loss(model, windows, hardware) * len(numbers) * context)
+    if rest:
+        nats.append(mean_loss(model, stream.read(whole * context, rest + 1)[None], hardware) * rest)
+    size = sum(len(tokenizer.decode(article.tokens[:-1].tolist()).encode()) for article in articles)
+    return Score(articles=len(articles), tokens=len(stream) - 1, bytes=size, nats=math.fsum(nats))

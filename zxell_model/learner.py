@@ -1,57 +1,101 @@
 """A model with its optimisers, and the training step."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
+from zxell_model import team
+from zxell_model.compiling import block_runner, keep_compiled_code
 from zxell_model.corpus import Tokens
+from zxell_model.errors import BadInput
 from zxell_model.hardware import Hardware
-from zxell_model.loss import summed_loss
+from zxell_model.loss import loss_and_gradients
 from zxell_model.model import Decoder
-from zxell_model.recipes import RECIPES
+from zxell_model.recipes import ANNEALING_SHARE, RECIPES, annealing
 from zxell_model.settings import TrainSettings
+
+# Unlike GPUs round the same update differently, so their copies of the weights would drift apart.
+ALIGN_EVERY = 100
 
 
 class Learner:
     def __init__(self, settings: TrainSettings, vocab_size: int, hardware: Hardware) -> None:
-        self.hardware = hardware
+        keep_compiled_code()
+        self.settings, self.hardware = settings, hardware
         self.recipe = RECIPES[settings.recipe]
-        self.peak_rate = settings.learning_rate or self.recipe.peak_rate
-        self.steps = settings.steps
+        self.schedule = annealing if settings.init_from else self.recipe.schedule
+        share = ANNEALING_SHARE if settings.init_from else 1
+        self.peak_rate = settings.learning_rate or share * self.recipe.peak_rate
         self.step = 0
         # True while the weights are those of no step, and so must not be saved.
         self.half_updated = False
         self.model = Decoder(settings.shape, vocab_size)
-        self.model.initialise(settings.seed, self.recipe.residual_std(settings.shape.layers))
+        self.recipe.initialise(self.model, settings.seed)
         self.model.to(hardware.device)
         self.optimisers = self.recipe.optimisers(self.model, self.peak_rate, hardware.dtype)
         self._peaks = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
+        self._run_block = block_runner(settings, vocab_size, hardware.device)
+        # All gradients and then the loss lie in one tensor, which one call clears, scales or sums over processes.
+        weights = list(self.model.parameters())
+        self._sums = torch.zeros(sum(map(Tensor.numel, weights)) + 1, device=hardware.device)
+        self._gradients, self._loss = self._sums[:-1], self._sums[-1]
+        for weight, gradient in zip(weights, self._gradients.split(list(map(Tensor.numel, weights))), strict=True):
+            weight.grad = gradient.view_as(weight)
 
     @property
     def rate(self) -> float:
         """Of the step last taken."""
-        return self.peak_rate * self.recipe.schedule(self.step, self.steps)
+        return self.peak_rate * self.schedule(self.step, self.settings.steps)
 
     def compute_gradients(self, batch: Tokens) -> tuple[Tensor, Tensor]:
         """The mean loss and the gradient's norm. They stay on the device, since reading one would stall a GPU."""
-        self.model.zero_grad()
-        loss = torch.zeros((), device=self.hardware.device)
-        for inputs, targets in self.hardware.micro_batches(batch):
-            with self.hardware.autocast():
-                hidden = self.model(inputs)
-            share = summed_loss(hidden, self.model.head, targets, self.hardware.dtype) / batch[:, 1:].size
-            share.backward()
-            loss += share.detach()
-        weights = list(self.model.parameters())
-        norm = torch.nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None])
+        while not self._fits(team.own_rows(batch)):
+            self._halve_micro_batch()
+        team.add_up(self._sums)
+        self._sums /= batch[:, 1:].size
+        norm = self._gradients.dot(self._gradients).sqrt()
         if self.recipe.max_gradient_norm is not None:
-            torch.nn.utils.clip_grads_with_norm_(weights, self.recipe.max_gradient_norm, norm)
-        return loss, norm
+            self._gradients *= (self.recipe.max_gradient_norm / norm).clamp(max=1)
+        return self._loss.clone(), norm
 
     def update(self) -> None:
         self.half_updated = True
         self.step += 1
         for group, peak in self._peaks:
-            group["lr"] = peak * self.recipe.schedule(self.step, self.steps)
+            group["lr"] = peak * self.schedule(self.step, self.settings.steps)
         for optimiser in self.optimisers:
             optimiser.step()
         self.half_updated = False
+        if self.step % ALIGN_EVERY == 0:
+            team.copy_from_leader([weight.detach() for weight in self.model.parameters()])
+
+    def _fits(self, rows: Tokens) -> bool:
+        self._sums.zero_()
+        head = self.model.head.detach().to(self.hardware.dtype)
+        try:
+            for inputs, targets in self.hardware.micro_batches(rows):
+                self._add_gradients(inputs, targets, head)
+        except torch.OutOfMemoryError:
+            return False
+        return True
+
+    def _add_gradients(self, inputs: Tensor, targets: Tensor, head: Tensor) -> None:
+        """The tied embeddings stay outside autograd, which would make two more tensors of their size for each call."""
+        model = self.model
+        x = embedded = model.head.detach()[inputs].requires_grad_()
+        with self.hardware.autocast():
+            for block in model.blocks:
+                x = self._run_block(block, x, model.turns)
+            hidden = model.norm(x)
+        loss, hidden_gradient, head_gradient = loss_and_gradients(hidden, head, targets)
+        hidden.backward(hidden_gradient)
+        assert model.head.grad is not None and embedded.grad is not None
+        model.head.grad.add_(head_gradient).index_add_(0, inputs.flatten(), embedded.grad.flatten(0, 1))
+        self._loss += loss
+
+    def _halve_micro_batch(self) -> None:
+        size = min(self.hardware.micro_batch_size, self.settings.batch_size)
+        if size == 1 or self.settings.micro_batch_size:
+            raise BadInput(f"The GPU ran out of memory with train.micro_batch_size = {size}. Lower it, or the preset.")
+        self.hardware = replace(self.hardware, micro_batch_size=size // 2)

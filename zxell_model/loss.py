@@ -1,16 +1,27 @@
 """The output layer and cross-entropy in one, a few rows at a time: a batch's logits would outweigh all else."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 from torch import Tensor
 
 
-def summed_loss(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
-    """Cross-entropy of `hidden @ head.T`, summed over all positions, with the products in `dtype`."""
-    loss: Tensor = _SummedLoss.apply(hidden.flatten(0, -2), head, targets.flatten(), dtype)  # type: ignore[no-untyped-call]
-    return loss
+@torch.no_grad()
+def loss_and_gradients(hidden: Tensor, head: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The summed cross-entropy of `hidden @ head.T`, and its gradients for both. Products are in `head`'s type.
+
+    The gradients are taken while a chunk's probabilities are at hand, so nothing is computed twice.
+    """
+    states, targets = hidden.flatten(0, -2).to(head.dtype), targets.reshape(-1, 1)
+    states_gradient, head_gradient = torch.empty_like(states), torch.empty_like(head)
+    total = torch.zeros((), device=hidden.device)
+    for rows, losses, probabilities in _predictions(states, head, targets):
+        total += losses.sum()
+        # The gradient of the logits is the probabilities, less 1 at the target.
+        errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(head.dtype))
+        torch.mm(errors, head, out=states_gradient[rows])
+        head_gradient.addmm_(errors.T, states[rows], beta=1 if rows.start else 0)
+    return total, states_gradient.view_as(hidden).to(hidden.dtype), head_gradient
 
 
 @torch.no_grad()
@@ -18,29 +29,6 @@ def token_losses(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dty
     """The cross-entropy of each position, shaped like `targets`, without gradients."""
     chunks = _predictions(hidden.flatten(0, -2).to(dtype), head.to(dtype), targets.reshape(-1, 1))
     return torch.cat([losses for _, losses, _ in chunks]).view_as(targets)
-
-
-class _SummedLoss(torch.autograd.Function):
-    """Takes the gradients in the forward pass, while a chunk's probabilities are at hand, so nothing is recomputed."""
-
-    @staticmethod
-    def forward(ctx: Any, hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dtype) -> Tensor:
-        hidden, head, targets = hidden.to(dtype), head.to(dtype), targets[:, None]
-        hidden_gradient, head_gradient = torch.empty_like(hidden), torch.zeros_like(head)
-        total = torch.zeros((), device=hidden.device)
-        for rows, losses, probabilities in _predictions(hidden, head, targets):
-            total += losses.sum()
-            # The gradient of the logits is the probabilities, less 1 at the target.
-            errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(dtype))
-            hidden_gradient[rows] = errors @ head
-            head_gradient.addmm_(errors.T, hidden[rows])
-        ctx.save_for_backward(hidden_gradient, head_gradient)
-        return total
-
-    @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        hidden_gradient, head_gradient = (saved.to(scale.dtype, copy=True).mul_(scale) for saved in ctx.saved_tensors)
-        return hidden_gradient, head_gradient, None, None
 
 
 def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:

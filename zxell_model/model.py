@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from zxell_model.attention import KeyValueCache, attend
 from zxell_model.presets import Shape
 
 ROPE_THETA = 10_000.0
@@ -20,49 +21,36 @@ class RMSNorm(nn.Module):
         return F.rms_norm(x, self.weight.shape, self.weight.to(x.dtype), NORM_EPSILON)
 
 
-class Rotary(nn.Module):
+def rotations(shape: Shape) -> Tensor:
+    """The cosines and signed sines of each position: (time, 2, 1, head width)."""
+    frequencies = ROPE_THETA ** -(torch.arange(0, shape.head_width, 2) / shape.head_width)
+    angles = torch.outer(torch.arange(shape.context), frequencies)[:, None]
+    return torch.stack([angles.cos().tile(2), torch.cat([-angles.sin(), angles.sin()], -1)], 1)
+
+
+def rotate(x: Tensor, turns: Tensor) -> Tensor:  # (batch, time, heads, head width)
     """Half-split RoPE: channel i turns together with channel i + half."""
-
-    cos: Tensor
-    signed_sin: Tensor
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        frequencies = ROPE_THETA ** -(torch.arange(0, shape.head_width, 2) / shape.head_width)
-        angles = torch.outer(torch.arange(shape.context), frequencies)[:, None]  # (time, 1, half)
-        self.register_buffer("cos", torch.cat([angles.cos(), angles.cos()], -1), persistent=False)
-        self.register_buffer("signed_sin", torch.cat([-angles.sin(), angles.sin()], -1), persistent=False)
-
-    def forward(self, x: Tensor) -> Tensor:  # (batch, time, heads, head width)
-        cos, sin = (table[: x.size(1)].to(x.dtype) for table in (self.cos, self.signed_sin))
-        return torch.addcmul(x * cos, x.roll(x.size(-1) // 2, -1), sin)
+    cos, signed_sin = turns.to(x.dtype).unbind(1)
+    return torch.addcmul(x * cos, x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), signed_sin)
 
 
 class Attention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.heads = shape.heads
-        self.q_proj = nn.Linear(shape.width, shape.width, bias=False)
-        self.k_proj = nn.Linear(shape.width, shape.width, bias=False)
-        self.v_proj = nn.Linear(shape.width, shape.width, bias=False)
-        self.o_proj = nn.Linear(shape.width, shape.width, bias=False)
+        self.head_width = shape.head_width
+        self.q_proj = nn.Linear(shape.width, shape.heads * shape.head_width, bias=False)
+        self.k_proj = nn.Linear(shape.width, shape.kv_heads * shape.head_width, bias=False)
+        self.v_proj = nn.Linear(shape.width, shape.kv_heads * shape.head_width, bias=False)
+        self.o_proj = nn.Linear(shape.heads * shape.head_width, shape.width, bias=False)
         self.q_norm = RMSNorm(shape.head_width)
         self.k_norm = RMSNorm(shape.head_width)
 
-    def forward(self, x: Tensor, rotary: Rotary) -> Tensor:
-        q, k, v = (project(x).unflatten(-1, (self.heads, -1)) for project in (self.q_proj, self.k_proj, self.v_proj))
-        q, k = rotary(self.q_norm(q)), rotary(self.k_norm(k))
-        mixed = _attend(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
+    def forward(self, x: Tensor, turns: Tensor, cache: KeyValueCache | None) -> Tensor:
+        q, k, v = (each(x).unflatten(-1, (-1, self.head_width)) for each in (self.q_proj, self.k_proj, self.v_proj))
+        q, k = rotate(self.q_norm(q), turns), rotate(self.k_norm(k), turns)
+        mixed = (attend if cache is None else cache.attend)(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
         output: Tensor = self.o_proj(mixed.transpose(1, 2).flatten(2))
         return output
-
-
-def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:  # (batch, heads, time, head width)
-    if q.is_cpu and q.size(2) <= 128:
-        # On sequences this short, the CPU kernel is faster in fp32 than in bf16.
-        with torch.autocast("cpu", enabled=False):
-            return F.scaled_dot_product_attention(q.float(), k.float(), v.float(), is_causal=True)
-    return F.scaled_dot_product_attention(q, k, v, is_causal=True)
 
 
 class SwiGLU(nn.Module):
@@ -85,28 +73,35 @@ class Block(nn.Module):
         self.post_attention_layernorm = RMSNorm(shape.width)
         self.mlp = SwiGLU(shape)
 
-    def forward(self, x: Tensor, rotary: Rotary) -> Tensor:
-        x = x + self.self_attn(self.input_layernorm(x), rotary)
+    def forward(self, x: Tensor, turns: Tensor, cache: KeyValueCache | None = None) -> Tensor:
+        x = x + self.self_attn(self.input_layernorm(x), turns, cache)
         output: Tensor = x + self.mlp(self.post_attention_layernorm(x))
         return output
 
 
 class Decoder(nn.Module):
+    turns: Tensor
+
     def __init__(self, shape: Shape, vocab_size: int) -> None:
         super().__init__()
         self.shape = shape
         self.embed_tokens = nn.Embedding(vocab_size, shape.width)
         self.layers = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.norm = RMSNorm(shape.width)
-        self.rotary = Rotary(shape)
+        self.register_buffer("turns", rotations(shape), persistent=False)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, caches: list[KeyValueCache] | None = None) -> Tensor:
         """Hidden states, not logits: the losses apply `head` a few rows at a time."""
         x = self.embed_tokens(tokens)
-        for block in self.layers:
-            x = block(x, self.rotary)
+        turns = self.turns[caches[0].length if caches else 0 :][: tokens.size(1)]
+        for number, block in enumerate(self.layers):
+            x = block(x, turns, caches[number] if caches else None)
         hidden: Tensor = self.norm(x)
         return hidden
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for block in self.layers if isinstance(block, Block)]
 
     @property
     def head(self) -> Tensor:

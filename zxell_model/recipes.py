@@ -12,6 +12,8 @@ from zxell_model.muon import Muon
 from zxell_model.settings import RecipeName
 
 BETAS = (0.9, 0.95)
+# Of the peak rate. The whole of it would undo much of what a finished run has learnt.
+ANNEALING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,8 @@ class Recipe:
     """From the model, the peak rate and the type of matrix products."""
     schedule: Callable[[int, int], float]
     """The share of the peak rate at a step, counted from 1, of so many."""
-    residual_std: Callable[[int], float]
-    """From the number of layers."""
+    initialise: Callable[[Decoder, int], None]
+    """From the model and the seed."""
     max_gradient_norm: float | None
 
 
@@ -58,19 +60,25 @@ def _warm_up_then_cosine(step: int, steps: int) -> float:
     return 0.1 + 0.45 * (1 + math.cos(math.pi * (step - warm_up) / (steps - warm_up)))
 
 
+def annealing(step: int, steps: int) -> float:
+    """The schedule after `init_from`. The optimisers start empty, so it too warms up."""
+    warm_up = min(50, math.ceil(steps / 20))
+    return min(step / warm_up, (steps - step + 1) / (steps - warm_up + 1))
+
+
 RECIPES: dict[RecipeName, Recipe] = {
     "muon": Recipe(
         peak_rate=0.02,
         optimisers=_muon_optimisers,
         schedule=_flat_then_linear,
-        residual_std=lambda layers: 0.0,
+        initialise=lambda model, seed: model.initialise(seed, residual_std=0),
         max_gradient_norm=None,
     ),
     "reference": Recipe(
         peak_rate=6e-4,
         optimisers=_reference_optimisers,
         schedule=_warm_up_then_cosine,
-        residual_std=lambda layers: INITIAL_STD / math.sqrt(2 * layers),
+        initialise=lambda model, seed: model.initialise(seed, INITIAL_STD / math.sqrt(2 * model.shape.layers)),
         max_gradient_norm=1.0,
     ),
 }

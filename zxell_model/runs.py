@@ -5,17 +5,22 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, Field, JsonValue, ValidationError
+from sentencepiece import SentencePieceProcessor
 
+from zxell_model.articles import Hashes
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.files import write_atomically
 from zxell_model.presets import Shape
 from zxell_model.settings import TrainSettings
-from zxell_model.shard_format import ShardIndex
+from zxell_model.shard_format import TOKENIZER_FILE, ShardIndex
 
 STATE_FILE = "run.json"
 LOG_FILE = "log.jsonl"
 MODEL_FILE = "model.safetensors"
+TRAINED_ON_FILE = "trained_on.u64"
+CARD_FILE = "model_card.md"
 
 LogLine = dict[str, Any]
 
@@ -28,6 +33,10 @@ class RunState(BaseModel, frozen=True):
     """Where it was read from. It is not stored, so that a run can be moved."""
     data_fingerprint: str
     tokenizer_sha256: str | None
+    trained_on_sha256: str | None = None
+    """Of the file that identifies the train articles."""
+    parent_sha256: str | None = None
+    """Of the checkpoint that `init_from` named."""
     settings: dict[str, JsonValue]
     """Those that decide the weights."""
     shape: Shape
@@ -63,12 +72,33 @@ class RunState(BaseModel, frozen=True):
             found.append("the tokenizer has changed")
         elif self.data_fingerprint != index.fingerprint:
             found.append("the shards have changed")
+        parent = read_run(self.folder.parent / settings.init_from) if settings.init_from else None
+        if parent and self.parent_sha256 not in (None, parent.checkpoint_sha256):
+            found.append(f"{settings.init_from} has another checkpoint now")
         return found
 
 
 def run_folder(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Path:
-    identity = json.dumps([index.fingerprint, settings.deciding()], sort_keys=True)
+    parent = parent_run(runs_dir, index, settings)
+    ancestry = [parent.checkpoint_sha256] if parent else []
+    identity = json.dumps([index.fingerprint, settings.deciding(), *ancestry], sort_keys=True)
     return runs_dir / (settings.name or f"{settings.preset}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}")
+
+
+def parent_run(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> RunState | None:
+    """The run that `init_from` names."""
+    if settings.init_from is None:
+        return None
+    parent = read_run(runs_dir / settings.init_from)
+    if parent is None or parent.checkpoint_sha256 is None:
+        raise BadInput(f"train.init_from names {runs_dir / settings.init_from}, which holds no checkpoint.")
+    if parent.shape != settings.shape:
+        raise BadInput(f"train.init_from names a run of preset {parent.settings['preset']}, not {settings.preset}.")
+    if index.tokenizer_sha256 not in (None, parent.tokenizer_sha256):
+        raise BadInput(
+            f"train.init_from names a run with another tokenizer. Build the shards with its {TOKENIZER_FILE}."
+        )
+    return parent
 
 
 def read_run(folder: Path) -> RunState | None:
@@ -83,6 +113,36 @@ def read_run(folder: Path) -> RunState | None:
     if state.finished and not state.checkpoint.is_file():
         raise Blocked(f"{state.checkpoint} is missing. {restore_advice(folder)}")
     return state
+
+
+def open_run(folder: Path) -> RunState:
+    state = read_run(folder)
+    if state is None:
+        raise BadInput(f"{folder} is no run: it has no {STATE_FILE}.")
+    return state
+
+
+def load_tokenizer(state: RunState) -> SentencePieceProcessor:
+    return SentencePieceProcessor.from_proto(_read_verified(state, TOKENIZER_FILE, state.tokenizer_sha256))
+
+
+def trained_on(state: RunState) -> Hashes:
+    """Every article in the train shards of the run, and of those that it was annealed from."""
+    return np.frombuffer(_read_verified(state, TRAINED_ON_FILE, state.trained_on_sha256), "<u8")
+
+
+def write_trained_on(folder: Path, hashes: Hashes) -> str:
+    """Returns the file's sha256."""
+    content = hashes.astype("<u8").tobytes()
+    write_atomically(folder / TRAINED_ON_FILE, content)
+    return hashlib.sha256(content).hexdigest()
+
+
+def _read_verified(state: RunState, name: str, sha256: str | None) -> bytes:
+    path = state.folder / name
+    if path.is_file() and hashlib.sha256(content := path.read_bytes()).hexdigest() == sha256:
+        return content
+    raise Blocked(f"{path} is missing or corrupt. {restore_advice(state.folder)}")
 
 
 def restore_advice(folder: Path) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, NonNegativeFloat
 
 from zxell_model.presets import PRESETS, Preset, Shape
 
@@ -10,36 +10,52 @@ RecipeName = Literal["muon", "reference"]
 Precision = Literal["auto", "bf16", "fp32"]
 
 # These change the weights by rounding at most, so a run may be resumed with other values.
-_OPERATIONAL = {"name", "device", "precision", "micro_batch_size", "eval_every", "eval_windows", "checkpoint_minutes"}
+_OPERATIONAL = {
+    *("name", "device", "precision", "micro_batch_size", "compile", "processes", "torchrun_options"),
+    *("eval_every", "eval_windows", "checkpoint_minutes", "canary_exempt"),
+}
+DEVICE_PATTERN = r"^(auto|cpu|cuda(:[0-9]+)?)$"
 
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False):
     preset: Preset = "S"
-    """The model's size: tiny (smoke tests), S (30M parameters), M (125M) or L (500M)."""
+    """The model's size: tiny (smoke tests), S (30M parameters), M (125M), L (500M) or qwen3-0.6b (its shape)."""
     steps: int = Field(default=90_000, ge=1)
     """Optimiser steps. The warm-up, the decay and the evaluations scale with it."""
     batch_size: int = Field(default=32, ge=1)
-    """Sequences a step. Each is one context long: 128 tokens for tiny, 1,024 for S and M, 2,048 for L."""
+    """Sequences a step. Each is one context long: 128 tokens for tiny, 1,024 for S and M, 2,048 for the rest."""
     recipe: RecipeName = "muon"
     """`muon` (Muon on the blocks, AdamW on the rest) or `reference` (AdamW, cosine decay, clipping)."""
     learning_rate: float | None = Field(default=None, gt=0)
     """The peak rate. Unset: 0.02 for `muon`, 0.0006 for `reference`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides the initial weights and the order of the data."""
+    language_weights: dict[str, NonNegativeFloat] = {}
+    """How often a language's text is read beside the rest: `{ ja = 3 }` reads it three times as often, 0 never."""
+    init_from: str | None = Field(default=None, min_length=1)
+    """Anneal the weights of this run, given by its name or its folder's absolute path, instead of starting afresh."""
     name: str | None = Field(default=None, pattern=r"^\w[\w.-]*$", max_length=60)
     """The run's folder. Unset: the preset and a fingerprint of the data and settings, so a change starts a new run."""
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:[0-9]+)?)$")
+    device: str = Field(default="auto", pattern=DEVICE_PATTERN)
     """`cpu`, `cuda`, `cuda:N`, or `auto` for CUDA where there is a GPU."""
     precision: Precision = "auto"
     """Of matrix products: `bf16`, `fp32`, or `auto` for bf16 where the hardware is fast at it."""
     micro_batch_size: int | None = Field(default=None, ge=1)
     """Sequences in memory at once. Unset: chosen from the preset and the device."""
+    compile: bool | Literal["auto"] = "auto"
+    """`auto` compiles the model where a compiler exists and the run is long enough to gain by it."""
+    processes: int = Field(default=1, ge=1)
+    """Processes on this machine that share each batch, one for each GPU. More than one are started by torchrun."""
+    torchrun_options: list[str] = []
+    """For several machines, such as `["--nnodes=2", "--node-rank=0", "--master-addr=HOST"]`."""
     eval_every: int | None = Field(default=None, ge=1)
     """Steps between evaluations. Unset: a fifth of the run, and at most 500."""
     eval_windows: int | None = Field(default=None, ge=1)
     """Sequences that an evaluation reads in each language. Unset: 8 to 64, growing with the run."""
     checkpoint_minutes: float = Field(default=10, ge=0)
     """Minutes between checkpoints: the most work that a power cut or `kill -9` can cost."""
+    canary_exempt: list[str] = []
+    """Languages that may be absent from val, or far easier than the rest, without stopping the run."""
 
     @property
     def shape(self) -> Shape:
@@ -59,4 +75,5 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
 
     def deciding(self) -> dict[str, JsonValue]:
         """The settings that decide the weights."""
-        return self.model_dump(mode="json", exclude=_OPERATIONAL, exclude_none=True)
+        unweighted = set() if self.language_weights else {"language_weights"}
+        return self.model_dump(mode="json", exclude=_OPERATIONAL | unweighted, exclude_none=True)

@@ -1,6 +1,7 @@
 """The shard folder: headerless little-endian uint16 tokens, an EOS after each article, and an index that lists them."""
 
 import hashlib
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,8 @@ INDEX_FILE = "shards_index.json"
 TOKENIZER_FILE = "tokenizer.model"
 # These four keep their indexes in every folder; other languages follow them.
 FIRST_LANGUAGES = ("en", "de", "fr", "ja")
+# Ends the label of translated text, such as "de-mt", which is trained on and never held out.
+TRANSLATED_SUFFIX = "-mt"
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -62,6 +65,9 @@ class ShardIndex(BaseModel, frozen=True):
 
     def of_split(self, split: Split) -> list[ShardRecord]:
         return [shard for shard in self.shards if shard.split == split]
+
+    def tokens_by_language(self, split: Split) -> Counter[str]:
+        return sum((Counter(shard.langs) for shard in self.of_split(split)), Counter())
 
     @property
     def fingerprint(self) -> str:

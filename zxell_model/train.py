@@ -3,22 +3,44 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-import torch
+import numpy as np
 from filelock import FileLock, Timeout
 
-from zxell_model.checkpoint import diverged, restore_learner, save_checkpoint, verify_checkpoint
-from zxell_model.corpus import Corpus
+from zxell_model import canary, team
+from zxell_model.articles import NO_HASHES, train_hashes
+from zxell_model.checkpoint import (
+    diverged,
+    load_weights,
+    restore_learner,
+    restore_snapshot,
+    save_checkpoint,
+    snapshot,
+    verify_checkpoint,
+)
+from zxell_model.corpus import Corpus, Tokens
 from zxell_model.errors import BadInput
-from zxell_model.evaluation import perplexities, sample_split
+from zxell_model.evaluation import mean_loss, perplexities, sample_split
 from zxell_model.files import UNFINISHED_SUFFIX, write_atomically
+from zxell_model.findings import CANARY_FILE, CanaryTripped, Findings
 from zxell_model.hardware import choose_hardware, reuse_freed_memory
 from zxell_model.interrupts import sigterm_as_exit, uninterrupted
 from zxell_model.learner import Learner
 from zxell_model.loader import Loader
-from zxell_model.runs import LogLine, RunState, append_log, read_log, rewrite_log, run_to_continue, write_run
+from zxell_model.runs import (
+    LogLine,
+    RunState,
+    append_log,
+    parent_run,
+    read_log,
+    rewrite_log,
+    run_to_continue,
+    trained_on,
+    write_run,
+    write_trained_on,
+)
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import TOKENIZER_FILE
 
@@ -36,20 +58,39 @@ def train(corpus: Corpus, settings: TrainSettings, folder: Path, on_log: OnLog |
         earlier = run_to_continue(folder, corpus.index, settings)
         if earlier is not None and earlier.finished:
             verify_checkpoint(earlier)
+            team.leaders(None)
             return earlier
         reuse_freed_memory()
         run = _Run(corpus, settings, folder, earlier, on_log or (lambda line: None))
         try:
             run.complete()
-        except BaseException as error:
+        except CanaryTripped as tripped:
+            write_atomically(folder / CANARY_FILE, tripped.report.model_dump_json(indent=1).encode())
+            if all(finding.kind != "diverged" for finding in tripped.report.findings):
+                run.save_progress()
+            raise
+        except BaseException:
             run.save_progress()
-            if isinstance(error, torch.OutOfMemoryError):
-                size = min(run.learner.hardware.micro_batch_size, settings.batch_size)
-                raise BadInput(
-                    f"The GPU ran out of memory with train.micro_batch_size = {size}. Lower it, or the preset."
-                ) from None
             raise
         return run.saved
+
+
+def follow(corpus: Corpus, settings: TrainSettings) -> None:
+    """What the processes of a team do while its leader is in `train`. They need no run folder."""
+    start = team.leaders(None)
+    if start is None:
+        return
+    work, tensors, step = start
+    if work != (corpus.index.fingerprint, settings.deciding()):
+        raise BadInput("This machine's shards or settings differ from those of the machine with node rank 0.")
+    reuse_freed_memory()
+    learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
+    restore_snapshot(learner, tensors, step)
+    del start, tensors
+    with closing(Loader(corpus, settings).batches_from(step + 1)) as batches:
+        while learner.step < settings.steps:
+            learner.compute_gradients(next(batches))
+            learner.update()
 
 
 @contextmanager
@@ -71,16 +112,18 @@ class _Run:
     def __init__(
         self, corpus: Corpus, settings: TrainSettings, folder: Path, earlier: RunState | None, on_log: OnLog
     ) -> None:
-        self.settings, self.folder, self.on_log = settings, folder, on_log
+        self.corpus, self.settings, self.folder, self.on_log = corpus, settings, folder, on_log
         self.loader = Loader(corpus, settings)
-        self.val = sample_split(corpus, "val", settings.shape.context, settings.windows_per_language)
         self.learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
         if earlier is None:
-            self.saved = self._begin(corpus)
+            self.saved = self._begin()
         else:
             self.saved = earlier
             restore_learner(self.learner, earlier)
         write_atomically(folder / TOKENIZER_FILE, corpus.tokenizer)
+        (folder / CANARY_FILE).unlink(missing_ok=True)
+        seen = trained_on(self.saved)
+        self.val = sample_split(corpus, "val", settings.shape.context, settings.windows_per_language, seen)
         # What followed the checkpoint will happen again, starting with the evaluation of its step.
         rewrite_log(folder, [line for line in read_log(folder) if line["step"] + ("eval" in line) <= self.saved.step])
         self.perplexities = self.saved.perplexities
@@ -88,34 +131,44 @@ class _Run:
         self.started_at = self.saved_at - self.saved.elapsed_s
         self.restart_speedometer()
 
-    def _begin(self, corpus: Corpus) -> RunState:
+    def _begin(self) -> RunState:
+        corpus, parent = self.corpus, parent_run(self.folder.parent, self.corpus.index, self.settings)
+        if parent:
+            load_weights(self.learner.model, parent)
+        seen = np.union1d(train_hashes(corpus), trained_on(parent) if parent else NO_HASHES)
         state = RunState(
             folder=self.folder,
             data_fingerprint=corpus.index.fingerprint,
             tokenizer_sha256=corpus.index.tokenizer_sha256,
+            parent_sha256=parent.checkpoint_sha256 if parent else None,
             settings=self.settings.deciding(),
             shape=self.settings.shape,
             vocab_size=corpus.vocab_size,
             parameters=sum(weight.numel() for weight in self.learner.model.parameters()),
             steps=self.settings.steps,
         )
+        write_run(state)  # First, because a folder with other files and no run.json is refused.
+        state = state.model_copy(update={"trained_on_sha256": write_trained_on(self.folder, seen)})
         write_run(state)
         return state
 
     def complete(self) -> None:
         settings, learner = self.settings, self.learner
-        while learner.step < settings.steps:
-            if learner.step % settings.eval_interval == 0:
-                self.evaluate()
-            if time.monotonic() - self.saved_at >= 60 * settings.checkpoint_minutes:
-                self.save_progress()
-            self.take_step()
+        if team.size() > 1:
+            team.leaders(((self.saved.data_fingerprint, settings.deciding()), snapshot(learner), learner.step))
+        with closing(self.loader.batches_from(learner.step + 1)) as batches:
+            while learner.step < settings.steps:
+                if learner.step % settings.eval_interval == 0:
+                    self.evaluate()
+                if time.monotonic() - self.saved_at >= 60 * settings.checkpoint_minutes:
+                    self.save_progress()
+                self.take_step(next(batches))
         self.evaluate()
         self.save(finished=True)
 
-    def take_step(self) -> None:
+    def take_step(self, batch: Tokens) -> None:
         step = self.learner.step + 1
-        loss, gradient_norm = self.learner.compute_gradients(self.loader.batch(step))
+        loss, gradient_norm = self.learner.compute_gradients(batch)
         with uninterrupted():
             self.learner.update()
             if step % LOG_EVERY and step != self.settings.steps:
@@ -139,7 +192,23 @@ class _Run:
         self.record(line)
         self.perplexities = measured
         self.on_log(line)
+        self.consult_canary()
         self.speed_since += time.monotonic() - began
+
+    def consult_canary(self) -> None:
+        settings, step, model, hardware = self.settings, self.learner.step, self.learner.model, self.learner.hardware
+        if step == 0:
+            findings = canary.absent_languages(self.corpus.index, settings.canary_exempt)
+        else:
+            # The logged losses are of older weights, and of one batch each.
+            train_loss = mean_loss(model, self.loader.rows_from(step + 1, settings.windows_per_language), hardware)
+            best = min(line["all"] for line in read_log(self.folder) if "eval" in line)
+            findings = canary.divergence(self.perplexities["all"], best, train_loss)
+            if step <= canary.WATCHED_EVALUATIONS * settings.eval_interval:
+                easy = canary.easy_languages(self.perplexities, train_loss, settings.canary_exempt)
+                findings += [canary.with_articles(each, train_loss, model, self.corpus, hardware) for each in easy]
+        if findings:
+            raise CanaryTripped(Findings(step=step, findings=findings))
 
     def record(self, line: LogLine) -> None:
         if not all(math.isfinite(value) for value in line.values() if isinstance(value, float)):

@@ -8,7 +8,7 @@ from zxell_model.checkpoint import load_model
 from zxell_model.hardware import choose_hardware
 from zxell_model.learner import Learner
 from zxell_model.loader import Loader
-from zxell_model.loss import summed_loss, token_losses
+from zxell_model.loss import loss_and_gradients, token_losses
 from zxell_model.model import Decoder
 from zxell_model.muon import Muon
 from zxell_model.presets import PRESETS
@@ -50,9 +50,8 @@ def test_the_chunked_loss_and_its_gradients_are_cross_entropy(dtype, tolerance):
     head = (torch.randn(300, 16) / 2).requires_grad_()
     targets = torch.randint(300, (3, 401))
     plain = F.cross_entropy((hidden @ head.T).transpose(1, 2), targets, reduction="none")
-    chunked = summed_loss(hidden, head, targets, dtype)
-    ours = [chunked, token_losses(hidden, head, targets, dtype), *torch.autograd.grad(chunked / 7, [hidden, head])]
-    expected = [plain.sum(), plain, *torch.autograd.grad(plain.sum() / 7, [hidden, head])]
+    ours = [token_losses(hidden, head, targets, dtype), *loss_and_gradients(hidden, head.to(dtype), targets)]
+    expected = [plain, plain.sum(), *torch.autograd.grad(plain.sum(), [hidden, head])]
     for found, wanted in zip(ours, expected, strict=True):
         assert (found - wanted).norm() < tolerance * wanted.norm()
 

@@ -26,7 +26,13 @@ def test_a_short_run_learns_every_language_and_logs_it(corpus, tmp_path, recipe)
     state = train(corpus, tiny(steps=25, batch_size=4, recipe=recipe), folder, heard.append)
     assert (state, heard) == (read_run(folder), read_log(folder))
     assert (state.finished, state.step, state.tokens) == (True, 25, 25 * 4 * 128)
-    assert sorted(contents(folder)) == ["log.jsonl", "model.safetensors", "run.json", "tokenizer.model"]
+    assert sorted(contents(folder)) == [
+        "log.jsonl",
+        "model.safetensors",
+        "run.json",
+        "tokenizer.model",
+        "trained_on.u64",
+    ]
     assert (folder / "tokenizer.model").read_bytes() == corpus.tokenizer
     assert state.checkpoint.stat().st_mode == (folder / "run.json").stat().st_mode
 
@@ -41,7 +47,7 @@ def test_a_short_run_learns_every_language_and_logs_it(corpus, tmp_path, recipe)
 
 def test_all_weighs_the_languages_in_val_by_their_tokens(tmp_path, write_shards, articles):
     val = [("en", [10 + place % 50 for place in range(8999)]), ("ja", [250] * 999)]
-    corpus = open_corpus(write_shards(tmp_path, train_000=articles(4), val_000=val))
+    corpus = open_corpus(write_shards(tmp_path, train_000=articles(8, ["en", "ja"]), val_000=val))
     found = train(corpus, tiny(steps=8), tmp_path / "run").perplexities
     assert list(found) == ["all", "en", "ja"]
     assert math.log(found["all"]) == pytest.approx(0.9 * math.log(found["en"]) + 0.1 * math.log(found["ja"]), abs=1e-3)

@@ -1,0 +1,77 @@
+"""Writing a run as a folder that stock transformers loads as a Qwen3."""
+
+import json
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save_file
+
+from zxell_model.checkpoint import load_model
+from zxell_model.errors import BadInput
+from zxell_model.files import UNFINISHED_SUFFIX
+from zxell_model.model import NORM_EPSILON, ROPE_THETA
+from zxell_model.runs import CARD_FILE, MODEL_FILE, RunState, load_tokenizer
+from zxell_model.shard_format import TOKENIZER_FILE
+from zxell_model.tokenizer_json import tokenizer_json
+
+
+def export(run: RunState, target: Path) -> None:
+    """The folder appears whole or not at all, and never over other files."""
+    target = target.resolve()
+    if target.is_file() or any(target.glob("*")):
+        raise BadInput(f"{target} is not empty. Export to a new folder.")
+    weights, tokenizer = load_model(run).state_dict(prefix="model."), load_tokenizer(run)
+    eos_id, eos = tokenizer.eos_id(), tokenizer.id_to_piece(tokenizer.eos_id())
+    # An article starts after the end of another, so EOS also serves as BOS.
+    ids = {"bos_token_id": eos_id, "eos_token_id": eos_id}
+    documents = {
+        "config.json": _qwen3_config(run) | ids,
+        "generation_config.json": ids | {"pad_token_id": eos_id},
+        "tokenizer.json": tokenizer_json(tokenizer.serialized_model_proto()),
+        "tokenizer_config.json": {
+            "tokenizer_class": "PreTrainedTokenizerFast",
+            **dict.fromkeys(("bos_token", "eos_token", "pad_token"), eos),
+            "model_max_length": run.shape.context,
+            "split_special_tokens": True,  # A "</s>" in a text is text.
+            "clean_up_tokenization_spaces": False,
+        },
+    }
+    scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}{UNFINISHED_SUFFIX}")
+    try:
+        scratch.mkdir(parents=True)
+        for name, document in documents.items():
+            (scratch / name).write_text(json.dumps(document, ensure_ascii=False, indent=1), encoding="utf-8")
+        (scratch / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
+        save_file(weights, scratch / MODEL_FILE, metadata={"format": "pt"})
+        shutil.copymode(scratch / TOKENIZER_FILE, scratch / MODEL_FILE)
+        if (run.folder / CARD_FILE).exists():
+            shutil.copy(run.folder / CARD_FILE, scratch / "README.md")
+        scratch.replace(target)
+    except OSError as error:
+        raise BadInput(f"Nothing was exported to {target}: {error.strerror}.") from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _qwen3_config(run: RunState) -> dict[str, Any]:
+    shape = run.shape
+    return {
+        "architectures": ["Qwen3ForCausalLM"],
+        "model_type": "qwen3",
+        "vocab_size": run.vocab_size,
+        "hidden_size": shape.width,
+        "intermediate_size": shape.mlp_width,
+        "num_hidden_layers": shape.layers,
+        "num_attention_heads": shape.heads,
+        "num_key_value_heads": shape.kv_heads,
+        "head_dim": shape.head_width,
+        "max_position_embeddings": shape.context,
+        "hidden_act": "silu",
+        "rms_norm_eps": NORM_EPSILON,
+        "rope_theta": ROPE_THETA,
+        "attention_bias": False,
+        "tie_word_embeddings": True,
+        "dtype": "float32",
+    }
