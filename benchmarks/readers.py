@@ -1,6 +1,6 @@
 """Speed and peak memory of every reader, on the same articles at one size and at ten times that size.
 
-    python -m benchmarks.readers NEWS_FOLDER [--megabytes 30] [--only csv,mysqldump]
+    python -m benchmarks.readers NEWS_FOLDER [--megabytes 40] [--only csv,mysqldump]
 
 Each format is read in a new process on one thread. Speed is MB of text per CPU-second at the larger size; a database
 server's own CPU time is not counted.
@@ -88,7 +88,7 @@ def writers(stack: ExitStack, only: list[str]) -> dict[str, Writer]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("news", help="a source of real articles in en, de, fr and ja")
-    parser.add_argument("--megabytes", type=float, default=30)
+    parser.add_argument("--megabytes", type=float, default=40)
     parser.add_argument("--only", type=lambda names: names.split(","), default=[])
     arguments = parser.parse_args()
     sample = survey(SourceSettings(path=arguments.news), Path.cwd()).sample

@@ -85,6 +85,18 @@ def test_a_dump_cut_anywhere_in_its_articles_is_an_error(tmp_path, mariadb, opti
         read_file(tmp_path, "spoiled.sql", dump[:start] + b"\0" + dump[start + 1 :])
 
 
+def test_columns_are_found_in_any_table_definition(tmp_path, mariadb):
+    with mariadb.connect() as connection, connection.cursor() as cursor:
+        cursor.execute("CREATE DATABASE odd")
+        cursor.execute(
+            "CREATE TABLE odd.a (id INT COMMENT 'one; two, (', `it's, odd` JSON, n INT DEFAULT (least(abs(1), 2)), "
+            "body TEXT) PARTITION BY RANGE (id) (PARTITION p VALUES LESS THAN (5), PARTITION q VALUES LESS THAN (9))"
+        )
+        cursor.execute("INSERT INTO odd.a (id, body) VALUES (1, 'fine')")
+    mariadb.dump(tmp_path / "odd.sql", "odd")
+    assert fields(read(tmp_path, "odd.sql")[0], ["id", "content"]) == [{"id": "1", "content": "fine"}]
+
+
 def test_a_dump_row_of_another_shape_is_a_bad_row(tmp_path):
     dump = "insert into a (id, text) values (1, 'it''s'), (2), (3, CONCAT('a', ')')), (4, 'two\nlines');"
     articles, bad_rows = read_file(tmp_path, "a.sql", dump)

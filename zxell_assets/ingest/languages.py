@@ -52,4 +52,4 @@ def detected(text: str, thorough: bool = False) -> str:
         _, code, percent, _ = guesses[0]
         if len(text) <= length or (reliable and percent >= 90 and size >= length // 2):
             break
-    return (normalised(code) if reliable else None) or UNKNOWN
+    return (normalised(code) if reliable or percent >= 50 else None) or UNKNOWN

@@ -13,7 +13,7 @@ from zxell_assets.ingest.formats import FILE_FORMATS, FORMATS, format_of
 from zxell_assets.ingest.reading import Origin, refusal
 from zxell_assets.ingest.settings import SourceSettings
 
-PROJECT_OUTPUT = ("data/store", "data/shards", "data/runs", "data/zxell.duckdb")
+PROJECT_OUTPUT = ("data/store", "data/shards", "data/runs", "data/zxell.duckdb", "data/report.html")
 NOT_DATA = re.compile(
     r"""(?ix)
     ( (readme|licen[cs]e|copying) ([._-]([a-z]{2}|mit|apache|data))?

@@ -22,10 +22,8 @@ LANDMARK = re.compile(
 )
 STRAY_ROWS = re.compile(rb"(?i)\n\([\d']|\bINTO\s++%s[^\n]{0,2000}?VALUES" % NAME)
 CREATE = re.compile(rb"(?is)\s++(?:IF NOT EXISTS\s++)?%s\s*+\((?P<body>(?:%s|%s|[^;'`])*+);" % (TABLE, STRING, NAME))
-DEFINITION = re.compile(
-    rb"(?s)\s*+(?P<name>%s)\s++(?P<type>\w*+)(?:%s|\((?:%s|[^)])*+\)|[^,])*+,?" % (NAME, STRING, STRING)
-)
-NOT_COLUMNS = (b"PRIMARY", b"UNIQUE", b"KEY", b"INDEX", b"FULLTEXT", b"SPATIAL", b"CONSTRAINT", b"FOREIGN", b"CHECK")
+TOKEN = re.compile(rb"(?s)%s|%s|[(),]" % (STRING, NAME))
+NOT_COLUMNS = b"PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL VECTOR CONSTRAINT FOREIGN CHECK PERIOD".split()
 INSERT = re.compile(
     rb"(?i)(?:\s++(?:IGNORE|DELAYED|LOW_PRIORITY))*+\s++INTO\s++%s\s*+(?:\((?P<names>(?:%s|[\s,])*+)\))?\s*+VALUES?"
     % (TABLE, NAME)
@@ -130,11 +128,18 @@ def _name(written: bytes) -> str:
 
 
 def _created(create: re.Match[bytes]) -> Table:
-    types, at = {}, 0
-    while definition := DEFINITION.match(create["body"], at):
-        if definition["name"].upper() not in NOT_COLUMNS:
-            types[_name(definition["name"])] = definition["type"].lower()
-        at = definition.end()
+    definitions: list[list[bytes]] = [[]]
+    depth = 0
+    for token in TOKEN.findall(create["body"]):
+        depth += (token == b"(") - (token == b")")
+        if depth < 0:
+            break
+        if token == b"," and not depth:
+            definitions.append([])
+        else:
+            definitions[-1].append(token)
+    columns = [words for words in definitions if len(words) > 1 and words[0].upper() not in NOT_COLUMNS]
+    types = {_name(words[0]): words[1].lower() for words in columns}
     timestamps = frozenset(name for name, type in types.items() if type == b"timestamp")
     return Table(_name(create["table"]), list(types), timestamps, False)
 

@@ -15,7 +15,7 @@ from zxell_assets.ingest.formats import COMPRESSED_SUFFIXES
 from zxell_assets.ingest.limits import EXPANSION, EXPANSION_ALLOWANCE, MB, RECORD_BYTES
 from zxell_assets.ingest.reading import Reading
 
-BLOCK_BYTES = 2 * MB
+BLOCK_BYTES = 4 * MB
 
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": igzip.open,

@@ -21,6 +21,7 @@ from zxell_assets.ingest.schema import ARTICLES, BAD_ROWS
 from zxell_assets.ingest.settings import SourceSettings
 from zxell_assets.ingest.sources import Piece, listing_of, pieces_from
 from zxell_assets.ingest.values import excerpt
+from zxell_assets.wording import counted, listed
 
 SAMPLE_BYTES = 8 * MB
 READ_BYTES = 32 * MB
@@ -118,7 +119,7 @@ def _files(listing: Listing) -> str:
     if len(listing.files) == 1:
         return f"{listing.files[0].name} ({listing.files[0].format})"
     counts = Counter(origin.format for origin in listing.files)
-    return ", ".join(f"{count:,} {format} file{'s' * (count > 1)}" for format, count in counts.items())
+    return ", ".join(counted(count, f"{format} file") for format, count in counts.items())
 
 
 def _understood(listing: Listing, looks: list[_Look], sample: pa.Table) -> list[str]:
@@ -139,11 +140,7 @@ def _understood(listing: Listing, looks: list[_Look], sample: pa.Table) -> list[
         first_bad = "{source}, row {source_row}: {reason}".format(**bad_rows[:1].to_pylist()[0])
         lines.append(f"bad rows seen: {len(bad_rows):,}, such as {first_bad}")
     if empty := [origin.name for origin in listing.files if origin.path and not origin.size]:
-        lines.append(f"empty files: {_some(empty)}")
+        lines.append(f"empty files: {listed(empty)}")
     if listing.ignored:
-        lines.append(f"not data, so ignored: {_some(listing.ignored)}")
+        lines.append(f"not data, so ignored: {listed(listing.ignored)}")
     return lines
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -66,7 +67,9 @@ def count_lines(block: bytes) -> int:
 
 
 def _line_feeds(block: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+    # In steps that stay in the processor's cache. bytes.count is several times slower.
+    data, step = np.frombuffer(block, np.uint8), 1 << 16
+    return sum(int(np.count_nonzero(data[at : at + step] == 10)) for at in range(0, len(data), step))
 
 
 def _schema(values: Iterable[Any]) -> pa.Schema | None:
@@ -116,13 +119,15 @@ def _lines_within(reading: Reading, span: Span) -> Iterator[bytes]:
         elif file.read(3) != codecs.BOM_UTF8:
             file.seek(0)
         while (left := span.stop - file.tell()) > 0:
-            block = file.read(min(left, streams.BLOCK_BYTES))
-            if not block:
+            # Finding the line end first saves copying the block to add it.
+            start = file.tell()
+            file.seek(min(left, streams.BLOCK_BYTES) - 1, io.SEEK_CUR)
+            rest = file.readline(RECORD_BYTES + 1)
+            if not rest:
                 raise reading.refusal("it became shorter while it was read")
-            rest = b"" if block.endswith(b"\n") else file.readline(RECORD_BYTES + 1)
             streams.check_record_size(len(rest), reading)
             reading.share_read = (file.tell() - span.start) / span.size
-            yield block + rest
+            yield os.pread(file.fileno(), file.tell() - start, start)
 
 
 def _line_feeds_before(origin: Origin, offset: int) -> int:
