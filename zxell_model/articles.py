@@ -13,6 +13,8 @@ from zxell_model.shard_format import TOKEN, Split
 Hashes = NDArray[np.uint64]
 """Of articles' tokens, sorted."""
 NO_HASHES: Hashes = np.empty(0, np.uint64)
+# The language of articles in a shard that has no language file.
+UNLABELLED = "unlabelled"
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,14 @@ def article_edges(shard: Shard, eos_id: int) -> NDArray[np.intp]:
 def articles_of(corpus: Corpus, split: Split) -> list[Article]:
     articles = []
     for shard in corpus.of_split(split):
-        if shard.languages is None:
-            raise Blocked(f"{shard.record.langs_file} is missing, so {split} cannot be evaluated by language.")
         edges = article_edges(shard, corpus.index.eos_id).tolist()
+        if shard.languages is None:
+            languages = [UNLABELLED] * (len(edges) - 1)
+        else:
+            languages = [corpus.index.languages[label] for label in shard.languages.tolist()]
         articles += [
-            Article(corpus.index.languages[label], shard.record.name, at, shard.tokens[edges[at] : edges[at + 1]])
-            for at, label in enumerate(shard.languages.tolist())
+            Article(language, shard.record.name, at, shard.tokens[edges[at] : edges[at + 1]])
+            for at, language in enumerate(languages)
         ]
     return articles
 
@@ -66,7 +70,7 @@ def is_among(tokens: Tokens, hashes: Hashes) -> bool:
 
 def by_language(articles: list[Article], languages: list[str]) -> dict[str, list[Article]]:
     """In the order of `languages`, without those that have no article."""
-    groups: dict[str, list[Article]] = {language: [] for language in languages}
+    groups: dict[str, list[Article]] = {language: [] for language in [*languages, UNLABELLED]}
     for article in articles:
         groups[article.language].append(article)
     return {language: group for language, group in groups.items() if group}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
-from zxell_model.errors import Blocked
+from zxell_model.errors import BadInput, Blocked
 from zxell_model.shard_format import INDEX_FILE, TOKEN, TOKENIZER_FILE, ShardIndex, ShardRecord, Split, read_index
 
 Tokens = NDArray[np.uint16]
@@ -43,6 +43,8 @@ class Corpus:
 def open_corpus(shards_dir: Path) -> Corpus:
     index = read_index(shards_dir)
     tokenizer_path = shards_dir / TOKENIZER_FILE
+    if index.tokenizer_sha256 is None and not tokenizer_path.exists():
+        raise BadInput(f"Copy the SentencePiece model that encoded these shards to {tokenizer_path}.")
     tokenizer = _read_verified(tokenizer_path, index.tokenizer_sha256)
     try:
         vocab_size = SentencePieceProcessor.from_proto(tokenizer).get_piece_size()

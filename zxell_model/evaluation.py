@@ -81,7 +81,7 @@ def evaluate(
     """Score every token of the split once, leaving out the articles that the run, or any of `rivals`, trained on."""
     articles = _in_tokens_of(run, corpus, articles_of(corpus, split))
     kept = np.ones(len(articles), bool)
-    for each in (run, *rivals):
+    for each in [run, *(rival for rival in rivals if rival is not run)]:
         seen, same = trained_on(each), each.tokenizer_sha256 == run.tokenizer_sha256
         theirs = articles if same else _in_tokens_of(each, corpus, articles_of(corpus, split))
         kept &= np.array([not is_among(article.tokens, seen) for article in theirs], bool)

@@ -12,6 +12,7 @@ from zxell_model.checkpoint import load_model
 from zxell_model.errors import BadInput
 from zxell_model.files import UNFINISHED_SUFFIX
 from zxell_model.model import NORM_EPSILON, ROPE_THETA
+from zxell_model.presets import Shape
 from zxell_model.runs import CARD_FILE, MODEL_FILE, RunState, load_tokenizer
 from zxell_model.shard_format import TOKENIZER_FILE
 from zxell_model.tokenizer_json import tokenizer_json
@@ -27,7 +28,7 @@ def export(run: RunState, target: Path) -> None:
     # An article starts after the end of another, so EOS also serves as BOS.
     ids = {"bos_token_id": eos_id, "eos_token_id": eos_id}
     documents = {
-        "config.json": _qwen3_config(run) | ids,
+        "config.json": qwen3_config(run.shape, run.vocab_size) | ids,
         "generation_config.json": ids | {"pad_token_id": eos_id},
         "tokenizer.json": tokenizer_json(tokenizer.serialized_model_proto()),
         "tokenizer_config.json": {
@@ -55,12 +56,11 @@ def export(run: RunState, target: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _qwen3_config(run: RunState) -> dict[str, Any]:
-    shape = run.shape
+def qwen3_config(shape: Shape, vocab_size: int) -> dict[str, Any]:
     return {
         "architectures": ["Qwen3ForCausalLM"],
         "model_type": "qwen3",
-        "vocab_size": run.vocab_size,
+        "vocab_size": vocab_size,
         "hidden_size": shape.width,
         "intermediate_size": shape.mlp_width,
         "num_hidden_layers": shape.layers,

@@ -181,6 +181,17 @@ def read_log(folder: Path) -> list[LogLine]:
         raise Blocked(f"{path} is damaged. Delete the line that is not JSON.") from None
 
 
+def perplexities_in(line: LogLine) -> dict[str, float]:
+    return {name: value for name, value in line.items() if name not in ("step", "eval")} if "eval" in line else {}
+
+
+def describe_line(line: LogLine) -> str:
+    if "eval" in line:
+        figures = ", ".join(f"{name} {value:,.1f}" for name, value in perplexities_in(line).items())
+        return f"Step {line['step']:,}: val perplexity {figures}"
+    return f"Step {line['step']:,}: loss {line['loss']:.3f}, {line['tok_per_s']:,} tokens/s"
+
+
 def append_log(folder: Path, line: LogLine) -> None:
     with (folder / LOG_FILE).open("a", encoding="utf-8") as log:
         log.write(json.dumps(line) + "\n")

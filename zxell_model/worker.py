@@ -18,14 +18,14 @@ from zxell_model.train import follow, train
 
 
 def take_part(
-    corpus: Corpus, settings: TrainSettings, folder: Callable[[], Path], on_log: Callable[[LogLine], None] | None = None
+    corpus: Corpus, settings: TrainSettings, folder: Path, on_log: Callable[[LogLine], None] | None = None
 ) -> RunState | None:
-    """Only the leader has a run folder, and returns the run."""
+    """Only the leader writes to `folder`, and returns the run."""
     if settings.device.startswith("cuda:") and int(os.environ["LOCAL_WORLD_SIZE"]) > 1:
         raise BadInput(f'Several processes cannot share {settings.device}. Set train.device to "cuda".')
     with team.joined(choose_device(settings.device)):
         if team.rank() == 0:
-            return train(corpus, settings, folder(), on_log)
+            return train(corpus, settings, folder, on_log)
         # If this process stopped first, the leader's GPU would wait for it forever, and nothing could be saved.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.SIG_IGN)
@@ -47,7 +47,7 @@ def main(job_file: Path) -> None:
         corpus = open_corpus(job.shards_dir)
         if corpus.index.fingerprint != job.data_fingerprint:
             raise Blocked("The shards were rebuilt while training was starting. Start it again.")
-        take_part(corpus, job.settings, lambda: job.folder)
+        take_part(corpus, job.settings, job.folder)
     except (BadInput, Blocked) as error:
         job_file.with_name(f"failure_{os.environ['RANK']}").write_text(f"{error.exit_status} {error}", encoding="utf-8")
         sys.exit(error.exit_status)

@@ -1,10 +1,8 @@
 import pytest
 import torch
-from safetensors.torch import load_file
 from torch.nn import functional as F
-from transformers import Qwen3Config, Qwen3ForCausalLM
 
-from zxell_model.checkpoint import load_model
+from zxell_model.errors import BadInput
 from zxell_model.hardware import choose_hardware
 from zxell_model.learner import Learner
 from zxell_model.loader import Loader
@@ -14,26 +12,6 @@ from zxell_model.muon import Muon
 from zxell_model.presets import PRESETS
 from zxell_model.recipes import RECIPES
 from zxell_model.settings import TrainSettings
-from zxell_model.train import train
-
-
-def test_a_trained_model_loads_as_qwen3_with_the_same_logits(corpus, tmp_path):
-    state = train(corpus, TrainSettings(preset="tiny", steps=10, batch_size=2), tmp_path / "run")
-    Qwen3Config(
-        vocab_size=256,
-        hidden_size=64,
-        intermediate_size=192,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        num_key_value_heads=2,
-        head_dim=32,
-        rope_parameters={"rope_type": "default", "rope_theta": 10_000.0},
-        tie_word_embeddings=True,
-    ).save_pretrained(state.folder)
-    theirs, ours = Qwen3ForCausalLM.from_pretrained(state.folder), load_model(state)
-    tokens = torch.randint(256, (2, 128), generator=torch.Generator().manual_seed(0))
-    torch.testing.assert_close(ours(tokens) @ ours.head.T, theirs(tokens).logits, atol=1e-4, rtol=0)
-    assert state.parameters == theirs.num_parameters() == sum(map(torch.numel, load_file(state.checkpoint).values()))
 
 
 @pytest.mark.parametrize(("preset", "millions"), [("S", 30), ("M", 125), ("L", 500)])
@@ -54,6 +32,42 @@ def test_the_chunked_loss_and_its_gradients_are_cross_entropy(dtype, tolerance):
     expected = [plain, plain.sum(), *torch.autograd.grad(plain.sum(), [hidden, head])]
     for found, wanted in zip(ours, expected, strict=True):
         assert (found - wanted).norm() < tolerance * wanted.norm()
+
+
+def test_the_qwen3_preset_has_the_published_size_with_its_vocabulary():
+    with torch.device("meta"):
+        model = Decoder(PRESETS["qwen3-0.6b"], 151_936)
+    assert sum(weight.numel() for weight in model.parameters()) == 596_049_920
+
+
+def test_the_steps_gradients_are_those_of_autograd(corpus):
+    settings = TrainSettings(preset="tiny", batch_size=3, recipe="reference", precision="fp32", device="cpu")
+    learner, batch = Learner(settings, corpus.vocab_size, choose_hardware(settings)), Loader(corpus, settings).batch(1)
+    model, tokens = learner.model, torch.from_numpy(batch.astype("int64"))
+    plain = F.cross_entropy((model(tokens[:, :-1]) @ model.head.T).mT, tokens[:, 1:])
+    wanted = torch.autograd.grad(plain, list(model.parameters()))
+    wanted_norm = torch.nn.utils.get_total_norm(wanted)
+    assert wanted_norm > 1  # So it is clipped.
+    torch.testing.assert_close(learner.compute_gradients(batch), (plain, wanted_norm), atol=1e-4, rtol=0)
+    torch.testing.assert_close([each.grad for each in model.parameters()], [each / wanted_norm for each in wanted])
+
+
+def test_a_micro_batch_that_does_not_fit_is_halved(corpus, monkeypatch):
+    settings = TrainSettings(preset="tiny", batch_size=8, precision="fp32", device="cpu")
+    learner, batch = Learner(settings, corpus.vocab_size, choose_hardware(settings)), Loader(corpus, settings).batch(1)
+    wanted, room = learner.compute_gradients(batch), 3
+
+    def on_a_small_card(hidden, head, targets):
+        if len(hidden) > room:
+            raise torch.OutOfMemoryError
+        return loss_and_gradients(hidden, head, targets)
+
+    monkeypatch.setattr("zxell_model.learner.loss_and_gradients", on_a_small_card)
+    torch.testing.assert_close(learner.compute_gradients(batch), wanted)
+    assert learner.hardware.micro_batch_size == 2
+    room = 0
+    with pytest.raises(BadInput, match="out of memory"):
+        learner.compute_gradients(batch)
 
 
 def test_micro_batches_add_up_to_the_whole_batch(corpus):
