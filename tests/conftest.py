@@ -13,3 +13,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no real data: set ZXELL_REAL_DATA to a folder that holds news/, feeds/ and translation/")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _built(tmp_path_factory):
+    from tests.projects import Folder
+
+    folder = Folder.create(tmp_path_factory.mktemp("built") / "project")
+    folder.run()
+    return folder
+
+
+@pytest.fixture
+def built(_built, tmp_path):
+    """A project of clean synthetic news, built up to shard_index, that the test may change."""
+    return _built.copy(tmp_path / "project")

@@ -18,6 +18,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True)(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """For kernels that allocate nothing. Without reference counting, a call that passes arrays costs nothing extra."""
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+
+
 def utf8_of(texts: pa.Array) -> tuple[Bytes, Offsets]:
     """The bytes of a column without nulls; text `i` is `data[offsets[i]:offsets[i + 1]]`."""
     _, offsets, data = (texts := texts.cast(pa.large_string())).buffers()
@@ -30,3 +35,15 @@ def utf8_of(texts: pa.Array) -> tuple[Bytes, Offsets]:
 
 def texts_of(data: Bytes, offsets: Offsets) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
+    """The values of a list column; list `i` is `values[offsets[i]:offsets[i + 1]]`."""
+    lists = column.combine_chunks()
+    return lists.values.to_numpy(), np.array(lists.offsets, np.int64)
+
+
+def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
+    """The concatenation of `arange(start, start + count)` for each pair."""
+    ends = np.cumsum(counts, dtype=np.int64)
+    return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)

@@ -1,0 +1,108 @@
+"""Small real projects for tests."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import tomlkit
+from sentencepiece import SentencePieceProcessor
+
+from zxell_assets.cli.launch import launch
+from zxell_assets.demo.news import generate
+from zxell_assets.project import Project
+from zxell_assets.store.lineage import ancestors
+from zxell_model.shard_format import TOKEN, read_index
+
+ZXELL = str(Path(sys.executable).with_name("zxell"))
+SETTINGS = {
+    "sources": [{"path": "news"}],
+    "tokenizer": {"vocab_size": 1200},
+    "shards": {"train": 2},
+    "train": {"preset": "tiny", "steps": 3, "batch_size": 2},
+}
+
+
+@cache
+def _generated(count, seed, faults):
+    return generate(count, seed, faults)
+
+
+def news(count=120, seed=0, faults=False):
+    """`count` synthetic articles in each of four languages. Other seeds have other ids and links."""
+    rows = [dict(row) for row in _generated(count, seed, faults)]
+    for row in rows if seed else ():
+        row["id"], row["url"] = f"{seed}-{row['id']}", f"{row['url']}-{seed}"
+    return rows
+
+
+@dataclass
+class Folder:
+    path: Path
+
+    @classmethod
+    def create(cls, path, rows=None, **settings):
+        folder = cls(Path(path))
+        folder.write("archive", news() if rows is None else rows)
+        folder.configure(**settings)
+        return folder
+
+    def copy(self, path):
+        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("dagster"))
+        return Folder(Path(path))
+
+    def write(self, name, rows):
+        path = self.path / "news" / f"{name}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = path.with_name(f".{name}")
+        scratch.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
+        return scratch.replace(path)
+
+    def configure(self, **settings):
+        (self.path / "zxell.toml").write_text(tomlkit.dumps({**SETTINGS, **settings}), encoding="utf-8")
+
+    def open(self, *overrides):
+        return Project.open(self.path, overrides)
+
+    def run(self, until="shard_index", *overrides, only=None, shards=None, retrain=False):
+        """As `zxell run`, in this process. Returns whether each asset was rebuilt, or raises what stopped it."""
+        project = self.open(*overrides)
+        names = project.settings.shards.names
+        assets = [only] if only else [*ancestors(project, until), until]
+        return launch(project, assets, shards or (names[0], names[-1]), retrain_tokenizer=retrain)
+
+    def zxell(self, *arguments, **options):
+        return subprocess.run([ZXELL, *arguments, "-C", str(self.path)], capture_output=True, text=True, **options)
+
+    def query(self, sql, *parameters):
+        with duckdb.connect(self.path / "data" / "zxell.duckdb", read_only=True) as database:
+            return database.execute(sql, parameters).fetchall()
+
+    def rejected(self):
+        return dict(self.query("SELECT id, reason FROM rejected_articles"))
+
+    @property
+    def shards_dir(self):
+        return self.path / "data" / "shards"
+
+    def shard_bytes(self):
+        return {path.name: path.read_bytes() for path in sorted(self.shards_dir.glob("[!.]*"))}
+
+    def tokenizer(self):
+        return SentencePieceProcessor(model_file=str(self.shards_dir / "tokenizer.model"))
+
+    def encoded(self, split=None):
+        """Each article's ids, without its EOS."""
+        index, articles = read_index(self.shards_dir), []
+        for shard in index.of_split(split) if split else index.shards:
+            tokens = np.fromfile(self.shards_dir / shard.name, TOKEN)
+            articles += [ids[:-1].tolist() for ids in np.split(tokens, np.flatnonzero(tokens == index.eos_id) + 1)[:-1]]
+        return articles
+
+    def decoded(self, split=None):
+        return self.tokenizer().decode(self.encoded(split))

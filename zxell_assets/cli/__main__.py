@@ -1,0 +1,3 @@
+from zxell_assets.cli.main import main
+
+main()

@@ -1,0 +1,52 @@
+"""Running a Dagster job in this process, recorded where the web UI finds it."""
+
+import signal
+import warnings
+from typing import Any
+
+import dagster as dg
+
+from zxell_assets.defs.certified_asset import EXIT_STATUS
+from zxell_assets.defs.definitions import definitions_of
+from zxell_assets.defs.instance import open_instance
+from zxell_assets.defs.jobs import everything, shard_range
+from zxell_assets.project import Project
+from zxell_model.errors import BadInput, Blocked, ZxellError
+
+_INTERRUPTED = "Interrupted. Finished work is kept, and the next run goes on from there."
+
+
+def launch(project: Project, assets: list[str], shards: tuple[str, str], *, retrain_tokenizer: bool) -> dict[str, bool]:
+    """Whether each asset was rebuilt."""
+    warnings.filterwarnings("ignore", category=dg.BetaWarning)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    config: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    if retrain_tokenizer:
+        config["ops"] = {"tokenizer": {"config": {"retrain": True}}}
+    job = definitions_of(project).resolve_job_def(everything.name)
+    with open_instance(project) as instance:
+        try:
+            result = job.execute_in_process(
+                config,
+                instance=instance,
+                raise_on_error=False,
+                asset_selection=[dg.AssetKey(asset) for asset in assets],
+                tags=shard_range(*shards) if "tokenized_shards" in assets else {},
+            )
+        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+            raise ZxellError(_INTERRUPTED) from None
+    if not result.success:
+        raise _cause(result)
+    made = [event.step_materialization_data.materialization for event in result.get_asset_materialization_events()]
+    return {event.asset_key.to_user_string(): bool(event.metadata["rebuilt"].value) for event in made}
+
+
+def _cause(result: dg.ExecuteInProcessResult) -> ZxellError:
+    for event in result.get_step_failure_events():
+        failure, error = event.step_failure_data.user_failure_data, event.step_failure_data.error
+        if failure and EXIT_STATUS in failure.metadata:
+            kinds = {kind.exit_status: kind for kind in (ZxellError, BadInput, Blocked)}
+            return kinds[int(str(failure.metadata[EXIT_STATUS].value))](failure.description)
+        if error and error.cls_name not in ("DagsterExecutionInterruptedError", "KeyboardInterrupt", "SystemExit"):
+            return ZxellError(f"{event.step_key} failed unexpectedly.\n{(error.cause or error).to_string()}")
+    return ZxellError(_INTERRUPTED)

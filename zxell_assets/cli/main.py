@@ -1,0 +1,38 @@
+"""The `zxell` command."""
+
+import sys
+
+import typer
+
+from zxell_assets.cli import init, run, status, ui
+from zxell_assets.cli.options import Folder, choose_folder
+from zxell_assets.wording import harmless
+from zxell_model.errors import ZxellError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def zxell(folder: Folder = None) -> None:
+    """From a text archive to a trained language model, with no way to train on contaminated data.
+
+    Exit status: 0 done, 2 bad input or configuration, 3 blocked by a check, 1 anything else.
+    """
+    choose_folder(folder)
+
+
+for command in (
+    init.init,
+    run.run,
+    status.status,
+    ui.ui,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ZxellError, OSError) as error:
+        print(harmless(f"zxell: {error}"), file=sys.stderr)
+        sys.exit(getattr(error, "exit_status", 1))

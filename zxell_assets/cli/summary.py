@@ -1,0 +1,30 @@
+"""What a run closes with."""
+
+from zxell_assets.cli.terminal import say, show_table
+from zxell_assets.project import Project
+from zxell_assets.report.figures import funnel, tokens_by_language
+from zxell_assets.store.certificates import latest_attempts
+
+
+def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
+    chain = latest_attempts(project)
+    built = [asset for asset, was_rebuilt in rebuilt.items() if was_rebuilt]
+    say(f"\nBuilt: {', '.join(built)}" if built else "Everything is up to date; nothing was rebuilt.", "bold green")
+    for asset in (asset for asset in rebuilt if asset in chain):
+        for check in chain[asset].warnings:
+            say(f"Warning from {check.name}: {check.message if rebuilt[asset] else check.headline}", "yellow")
+    sections = {"Articles": funnel(chain), "Tokens": tokens_by_language(chain)}
+    places = {"database": project.catalog, "report": project.report}
+    if "shard_index" in chain:
+        places["shards"] = project.shards_dir
+    if model := chain.get("s_baseline_checkpoint"):
+        sections["Perplexity"] = model.facts["perplexities"]
+        places["checkpoint"] = project.store.path_of(model.files["checkpoint"][0])
+    for title, rows in sections.items():
+        if rows:
+            say(f"\n{title}", "bold")
+            show_table(rows)
+    say("\nFiles", "bold")
+    for name, path in places.items():
+        if path.exists():
+            say(f"  {name:11}{path}")

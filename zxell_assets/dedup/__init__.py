@@ -1,0 +1,1 @@
+"""Repeated links, exact copies and near-copies."""

@@ -1,0 +1,129 @@
+"""Texts as overlapping runs of words, and two small fingerprints made from them.
+
+Case and punctuation are ignored; digits, accents and voicing marks are not. Where a script has no spaces, each letter
+is a unit of its own and counts as half a word.
+"""
+
+import numpy as np
+import pyarrow as pa
+from numba import uint64
+from numpy.typing import NDArray
+
+from zxell_assets.characters import CLASSES, DIGIT, LOWER, UNSPACED, decode
+from zxell_assets.hashing import Hashes
+from zxell_assets.kernels import Bytes, Offsets, inner_kernel, kernel, utf8_of
+
+IS_LETTER, IS_NUMBER = 1, 2
+"""A unit is a hash with these two flags in its lowest bits."""
+SIGNATURE_BYTES = 64
+# A shingle is a sum of shifted units: shifting by 13 bits forgets a word after five, by 7 a letter after ten.
+WORD_SHIFT, LETTER_SHIFT = 13, 7
+# The sketch holds the least shingle of every window, so texts that share 16 words in a row share one of its entries.
+_WINDOW = 12
+
+_FOLDED = np.array([ord(chr(code).lower()) * chr(code).isalnum() for code in range(128)], np.uint8)
+_MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+def fingerprint_tables(texts: pa.Array) -> tuple[pa.Table, pa.Table]:
+    """MinHash signatures, which find near-copies, and winnowed sketches, which find a text inside another."""
+    signatures, sketches, offsets = _fingerprints(*utf8_of(texts))
+    column = pa.FixedSizeBinaryArray.from_buffers(
+        pa.binary(SIGNATURE_BYTES), len(texts), [None, pa.py_buffer(signatures)]
+    )
+    return pa.table({"signature": column}), pa.table({"sketch": pa.LargeListArray.from_arrays(offsets, sketches)})
+
+
+@inner_kernel
+def read_units(data: Bytes, start: int, end: int, units: Hashes) -> int:
+    """Fills `units`, which needs a place more than the text has bytes, and returns how many there are."""
+    count, word, at = uint64(0), uint64(0), uint64(start)
+    while at < uint64(end):
+        if data[at] < 0x80:
+            # No branch on the end of a word, which no processor can predict.
+            folded = uint64(_FOLDED[data[at]])
+            units[count] = word
+            count += uint64((folded == 0) & (word != 0))
+            word = ((word & ~uint64(3)) * uint64(131) + (folded << uint64(2)) | uint64(folded < 0x3A) << uint64(1)) & (
+                uint64(0) - uint64(folded != 0)
+            )
+            at += uint64(1)
+            continue
+        character, width = decode(data, np.int64(at))
+        at += uint64(width)
+        kind = CLASSES[character]
+        if LOWER <= kind <= DIGIT:
+            word = (word & ~uint64(3)) * uint64(131) + uint64(character << 2) | uint64(kind == DIGIT) << uint64(1)
+            continue
+        units[count] = word
+        count, word = count + uint64(word != 0), uint64(0)
+        if kind == UNSPACED:
+            units[count] = uint64(character << 2 | IS_LETTER)
+            count += uint64(1)
+    units[count] = word
+    return int(np.int64(count)) + (word != 0)
+
+
+@inner_kernel
+def extend(shingle: np.uint64, unit: np.uint64, word_shift: int, letter_shift: int) -> np.uint64:
+    shift = letter_shift if unit & uint64(IS_LETTER) else word_shift
+    scrambled = unit * uint64(_MULTIPLIER)
+    extended: np.uint64 = (shingle << uint64(shift)) + (scrambled ^ scrambled >> uint64(32))
+    return extended
+
+
+@inner_kernel
+def spread(shingle: np.uint64) -> np.uint64:
+    """Never zero, which marks a free slot."""
+    mixed = (shingle ^ shingle >> uint64(31)) * uint64(_MULTIPLIER)
+    result: np.uint64 = mixed ^ mixed >> uint64(29) | uint64(1)
+    return result
+
+
+@kernel
+def _fingerprints(data: Bytes, offsets: Offsets) -> tuple[Bytes, NDArray[np.uint32], Offsets]:
+    longest = 0
+    for row in range(len(offsets) - 1):
+        longest = max(longest, offsets[row + 1] - offsets[row])
+    signatures = np.zeros((len(offsets) - 1, SIGNATURE_BYTES), np.uint8)
+    sketches, ends = np.empty(offsets[-1] - offsets[0] + 1, np.uint32), np.zeros(len(offsets), np.int64)
+    units, least = np.empty(longest + 1, np.uint64), np.empty(SIGNATURE_BYTES, np.uint64)
+    for row in range(len(signatures)):
+        count = read_units(data, offsets[row], offsets[row + 1], units)
+        shingle = uint64(0)
+        for at in range(count):
+            shingle = extend(shingle, units[at], WORD_SHIFT, LETTER_SHIFT)
+            units[at] = spread(shingle)
+        if count:
+            _sign(units[:count], least, signatures[row])
+        ends[row + 1] = _winnow(units[:count], sketches, ends[row])
+    return signatures, sketches[: ends[-1]], ends
+
+
+@inner_kernel
+def _sign(shingles: Hashes, least: Hashes, signature: Bytes) -> None:
+    """One permutation, cut into bins. An empty bin borrows from the next that is not."""
+    unset = ~uint64(0)
+    for place in range(SIGNATURE_BYTES):
+        least[place] = unset
+    for shingle in shingles:
+        least[shingle >> uint64(58)] = min(least[shingle >> uint64(58)], shingle)
+    for place in range(SIGNATURE_BYTES):
+        step = 0
+        while least[(place + step) % SIGNATURE_BYTES] == unset and step < SIGNATURE_BYTES:
+            step += 1
+        signature[place] = spread(least[(place + step) % SIGNATURE_BYTES] + uint64(step)) >> uint64(56)
+
+
+@inner_kernel
+def _winnow(shingles: Hashes, sketch: NDArray[np.uint32], filled: int) -> int:
+    # The first four are not whole shingles, and would match nothing inside another text.
+    first = min(4, len(shingles) - 1)
+    previous = uint64(0)
+    for start in range(first, max(first + 1, len(shingles) - _WINDOW + 1) if len(shingles) else first):
+        least = shingles[uint64(start)]
+        for step in range(1, _WINDOW):
+            least = min(least, shingles[uint64(min(start + step, len(shingles) - 1))])
+        sketch[uint64(filled)] = least >> uint64(8) & uint64(0xFFFFFFFF)
+        filled, previous = filled + (least != previous), least
+    return filled

@@ -1,0 +1,70 @@
+"""From the sources to train, val and test."""
+
+from functools import partial
+
+import dagster as dg
+
+from zxell_assets.clean.stage import clean_and_check
+from zxell_assets.dedup.stage import remove_duplicates
+from zxell_assets.defs.certified_asset import certified_asset
+from zxell_assets.ingest.stage import read_sources
+from zxell_assets.ingest.watching import sources_unchanged
+from zxell_assets.project import Project
+from zxell_assets.split.stage import split_articles
+from zxell_assets.store.building import Build, materialize
+
+
+@certified_asset(
+    "articles",
+    checks={"bad_row_share": "At most 1% of a file's rows are unreadable."},
+    warnings={"all_rows_read": "No row is unreadable. Those that are stand in the view `bad_rows`."},
+    kinds={"duckdb", "parquet"},
+)
+def raw_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """Every row of the sources, as it came, with a unique id. Only new and changed files are read."""
+    return materialize(project, "raw_articles", read_sources, still_current=partial(sources_unchanged, project))
+
+
+@certified_asset(
+    "articles",
+    checks={
+        "suspect_share": "All detectors together set aside at most 1% of any language's bytes.",
+        "arrow_count": "Texts that hold a printed structure with `=>` are at most 1% of any language's bytes.",
+        "zlib_ratio": "Long texts that compress far better than prose are at most 1% of any language's bytes.",
+        "length_gap": "No language's mean length is far above its median.",
+        "new_batch": "What has arrived since the last certificate is not much dirtier than the corpus may be.",
+    },
+    warnings={
+        "rescued_dumps": "No collector stores page trees, from which the text has to be rescued.",
+        "channel_health": "No channel, and no month of one, keeps giving junk.",
+        "length_drift": "New articles are about as long as the certified ones of their language.",
+    },
+    kinds={"duckdb", "parquet"},
+)
+def cleaned_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """Plain text without markup, junk or boilerplate. **The gate:** a few suspects are set aside, and many block."""
+    return materialize(project, "cleaned_articles", clean_and_check)
+
+
+@certified_asset(
+    "articles",
+    warnings={"stand_in_texts": "No channel has one text under many headlines, as a paywall would give."},
+    kinds={"duckdb", "parquet"},
+)
+def unique_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """Without repeated links, exact copies and near-copies. The earliest of each stays."""
+    return materialize(project, "unique_articles", remove_duplicates)
+
+
+@certified_asset(
+    "articles",
+    checks={
+        "every_language_held_out": "Every language has articles in train, val and test.",
+        "no_leakage": "No val or test article is copied in, or mostly contained in, a train article.",
+    },
+    warnings={"languages_big_enough": "No language is so small that it only trains."},
+    kinds={"duckdb", "parquet"},
+)
+def split_boundaries(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """In each language, the newest articles are test, those before them val, and the rest train."""
+    return materialize(project, "split_boundaries", split_articles)

@@ -1,0 +1,101 @@
+"""How a stage becomes a Dagster asset.
+
+A blocking check alone stops only the run that it failed in. So checks are part of their asset, the asset materializes
+only on a pass, and every stage asks for its inputs' certificates before it reads them.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from inspect import getdoc
+from typing import Any
+
+import dagster as dg
+
+from zxell_assets import alerts
+from zxell_assets.defs.metadata import check_result, describe
+from zxell_assets.project import Project
+from zxell_assets.report.page import write_report
+from zxell_assets.store.building import Build
+from zxell_assets.store.lineage import lineage
+from zxell_assets.wording import harmless
+from zxell_model.errors import Blocked, ZxellError
+
+Stage = Callable[[Project, dg.AssetExecutionContext], Build]
+AssetFactory = Callable[[Project], dg.AssetsDefinition]
+EXIT_STATUS = "exit_status"
+_REPORTED = ("shard_index",)
+
+
+def certified_asset(
+    group: str,
+    *,
+    checks: Mapping[str, str] = {},
+    warnings: Mapping[str, str] = {},
+    partitions: Callable[[Project], list[str]] | None = None,
+    **options: Any,
+) -> Callable[[Stage], AssetFactory]:
+    """The function's name and docstring are the asset's. `checks` block and `warnings` do not; both map to descriptions."""
+
+    def decorate(stage: Stage) -> AssetFactory:
+        name = stage.__name__
+
+        def define(project: Project) -> dg.AssetsDefinition:
+            @dg.asset(
+                name=name,
+                description=getdoc(stage),
+                group_name=group,
+                deps=lineage(project)[name].upstream,
+                check_specs=[
+                    dg.AssetCheckSpec(check, asset=name, description=description, blocking=check in checks)
+                    for check, description in {**checks, **warnings}.items()
+                ],
+                partitions_def=dg.StaticPartitionsDefinition(partitions(project)) if partitions else None,
+                backfill_policy=dg.BackfillPolicy.single_run(),
+                output_required=False,
+                required_resource_keys={"project"},
+                **options,
+            )
+            def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+                yield from _run(stage, context.resources.project, context)
+
+            return asset
+
+        return define
+
+    return decorate
+
+
+def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> Iterator[Any]:
+    try:
+        manifest, rebuilt = stage(project, context)
+        if manifest.failures or (rebuilt and manifest.asset in _REPORTED):
+            write_report(project)
+    except Exception as error:
+        # A full disk must not hide its own message behind that of a failed alert.
+        with suppress(OSError):
+            alerts.alert_failed_run(project, context.run.run_id, f"{stage.__name__}: {error}")
+            alerts.deliver(project)
+        if isinstance(error, ZxellError | OSError):
+            raise _failure(str(error), getattr(error, EXIT_STATUS, 1)) from None
+        raise
+    alerts.alert_checks(project, manifest)
+    if manifest.failures:
+        alerts.alert_failed_run(project, context.run.run_id, None)
+    alerts.deliver(project)
+
+    results = [check_result(check) for check in manifest.checks]
+    if manifest.failures:
+        yield from results
+        first, *others = manifest.failures
+        lines = [f"{manifest.asset} failed its check {first.name}.", "", first.message, ""]
+        lines += [f"Also failed: {check.name}: {check.headline}" for check in others]
+        raise _failure("\n".join([*lines, f"Report: {project.report}"]), Blocked.exit_status)
+    yield dg.MaterializeResult(
+        metadata={"rebuilt": rebuilt, **describe(manifest)},
+        check_results=results,
+        data_version=dg.DataVersion(manifest.content[:16]),
+    )
+
+
+def _failure(message: str, exit_status: int) -> dg.Failure:
+    return dg.Failure(harmless(message), metadata={EXIT_STATUS: exit_status}, allow_retries=False)

@@ -1,0 +1,61 @@
+"""From articles to tokens."""
+
+from functools import partial
+
+import dagster as dg
+
+from zxell_assets.defs.certified_asset import certified_asset
+from zxell_assets.defs.metadata import as_metadata
+from zxell_assets.project import Project
+from zxell_assets.shards.index import index_shards
+from zxell_assets.shards.stage import has_shards, write_shards
+from zxell_assets.store.building import Build, materialize
+from zxell_assets.tokenizer.stage import make_tokenizer
+
+
+@certified_asset(
+    "tokens",
+    checks={"lossless": "Decoding gives back the same text. For a model that you brought, this only warns."},
+    config_schema={"retrain": dg.Field(bool, False, description="Train again on the present data. All ids change.")},
+    kinds={"sentencepiece"},
+)
+def tokenizer(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """SentencePiece BPE from a language-balanced sample of train. Frozen until its settings change or you retrain."""
+    retrain = context.op_execution_context.op_config["retrain"]
+    build = partial(make_tokenizer, retrain=retrain)
+    return materialize(project, "tokenizer", build, still_current=lambda manifest: not retrain)
+
+
+@certified_asset("tokens", partitions=lambda project: project.settings.shards.names, kinds={"numpy"})
+def tokenized_shards(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """One partition for each shard of uint16 tokens in data/shards. Shards that are up to date are skipped."""
+    names = list(context.partition_keys)
+    write, is_current = partial(write_shards, wanted=names), partial(has_shards, names=names)
+    build = materialize(project, "tokenized_shards", write, still_current=is_current)
+    for name in names:
+        record = build.manifest.facts["_shards"][name]
+        facts = {
+            "written": build.rebuilt and name in build.manifest.facts["_written"],
+            "articles": record["docs"],
+            "tokens": record["tokens"],
+            "languages": [{"lang": lang, "tokens": tokens} for lang, tokens in record["langs"].items()],
+            "sha256": record["sha256"],
+        }
+        context.add_asset_metadata(as_metadata(facts), partition_key=name)
+    return build
+
+
+@certified_asset(
+    "tokens",
+    checks={
+        "complete_set": "Every shard of the present layout is built from the present data.",
+        "sha256": "Every shard reads back as it was written.",
+        "language_mix": "The shards hold each language's articles, in the right splits.",
+        "token_zlib_ratio": "In each language and split, at most 1% of the tokens are in long repetitive articles.",
+        "token_length_gap": "In each language and split, the mean length is not far above the median.",
+    },
+    kinds={"json"},
+)
+def shard_index(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """data/shards/shards_index.json, the only list that training reads. It exists only while its checks pass."""
+    return materialize(project, "shard_index", index_shards)

@@ -1,0 +1,1 @@
+"""Detectors, and the gate that weighs their findings."""

@@ -1,0 +1,97 @@
+"""Text in another language than its label, or in none."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import pycld2
+
+from zxell_assets.quality.batch import Batch, Finding
+from zxell_assets.store.reasons import Reason
+
+# The identifier confuses these with one another.
+_KIN = ("no nb nn da", "hr sr bs sh me", "id ms", "cs sk", "es gl pt ca", "zh yue", "hi mr ne bh", "he iw", "en sco")
+_UNKNOWN = "un"
+_REFUSED_BY_CLD2 = re.compile("[\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U000e0000-\U0010ffff]")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+_FEWEST_WORD_BYTES = 60
+_FUNCTION_WORD_SHARE = 0.06
+_SAMPLE_BYTES = 400
+# Articles quote posts in other languages, but none this long.
+_LONGEST_QUOTATION = 800
+_LONGEST_NONSENSE = 250
+
+
+def detect(batch: Batch) -> Iterator[Finding]:
+    signals = batch.signals
+    is_unsure = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]
+    is_unsure |= signals["longest_without_function_word"] >= _LONGEST_NONSENSE
+    for row, text in batch.where(is_unsure & (signals["word_bytes"] >= _FEWEST_WORD_BYTES)):
+        expected = _codes_for(batch.langs[row])
+        if not expected:
+            continue
+        if not batch.language_bits[row] and all(_language(sample) in expected for sample in _samples(text)):
+            continue
+        if reason := _fault(text, expected):
+            yield Finding(row, reason)
+        else:
+            yield from _foreign_passages(row, text, expected)
+
+
+@cache
+def _codes_for(lang: str) -> frozenset[str]:
+    """Empty where the identifier does not know the language, and so cannot speak against the label."""
+    known = {code.partition("-")[0] for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
+    kin = {lang}.union(*(group.split() for group in _KIN if lang in group.split()))
+    return frozenset(kin) if kin & known else frozenset()
+
+
+def _samples(text: bytes) -> Iterator[bytes]:
+    step = _LONGEST_QUOTATION + _SAMPLE_BYTES
+    return (text[start : start + _SAMPLE_BYTES] for start in range(0, max(1, len(text) - _SAMPLE_BYTES), step))
+
+
+def _shares(text: bytes) -> dict[str, int]:
+    """Percent of the letters by language, the largest first."""
+    _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text.decode(errors="ignore")), isPlainText=True)
+    shares: dict[str, int] = {}
+    for _, code, share, _ in found:
+        shares.setdefault(code.partition("-")[0], share)
+    return shares
+
+
+def _language(text: bytes) -> str:
+    return next(iter(_shares(text)))
+
+
+def _fault(text: bytes, expected: frozenset[str]) -> Reason | None:
+    shares = _shares(text)
+    if sum(shares.get(code, 0) for code in expected) >= 30:
+        return None
+    words = _WORD.findall(text.decode())
+    # Lists of names, such as line-ups and tables, are in no language and are no fault.
+    if 2 * sum(word[0].isupper() and not word.isupper() for word in words) > len(words) and _has_figures(text):
+        return None
+    if next(iter(shares)) != _UNKNOWN:
+        return Reason.wrong_language
+    return Reason.not_prose if len(text) >= 2 * _FEWEST_WORD_BYTES else None
+
+
+def _has_figures(text: bytes) -> bool:
+    return 25 * len(re.findall(rb"[\d,(]", text)) > len(text)
+
+
+def _foreign_passages(row: int, text: bytes, expected: frozenset[str]) -> Iterator[Finding]:
+    """Runs of whole lines. Short lines tell nothing, and go with the run around them."""
+    start, run, reason = 0, None, Reason.kept
+    for line in [*text.split(b"\n"), None]:
+        fault = None if line is None or len(line) < _FEWEST_WORD_BYTES else _fault(line, expected)
+        if line is not None and fault:
+            is_nonsense = fault == Reason.not_prose or _language(line) == "la"
+            run, reason = (run[0] if run else start, start + len(line)), Reason.not_prose if is_nonsense else fault
+        elif run and (line is None or len(line) >= _FEWEST_WORD_BYTES):
+            if run[1] - run[0] >= (_LONGEST_NONSENSE if reason == Reason.not_prose else _LONGEST_QUOTATION):
+                yield Finding(row, reason, run)
+            run = None
+        start += len(line or b"") + 1

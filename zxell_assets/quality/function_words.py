@@ -1,0 +1,30 @@
+"""The commonest words of some languages. Text that has its share of them needs no costly language check."""
+
+import numpy as np
+
+from zxell_assets.kernels import Bytes
+
+_WORDS = {
+    "en": "the and of to that with for is was are it he she they have has from this by be at not but his said",
+    "de": "der die das und ist nicht mit von den dem ein eine auf für sich zu im auch bei nach wird dass sie wie",
+    "fr": "le les des et est une du dans pour qui à au aux sur pas par avec ce cette il elle ont été mais plus",
+    # Japanese has no spaces, so pairs of kana stand in.
+    "ja": "した して てい ます です いる ない こと って った から ある する いう とい では れて れた には にな ので とし",
+}
+LANGUAGE_BITS = {lang: 1 << number for number, lang in enumerate(_WORDS)}
+SLOT_BITS = 14
+MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+def _table() -> tuple[np.ndarray, Bytes]:
+    """A word's key is its bytes as one number, with the bit that makes ASCII letters lower case set in each."""
+    keys, languages = np.zeros(1 << SLOT_BITS, np.uint64), np.zeros(1 << SLOT_BITS, np.uint8)
+    for lang, words in _WORDS.items():
+        for word in words.split():
+            key = int.from_bytes(bytes(byte | 0x20 for byte in word.encode()))
+            slot = key * MULTIPLIER % 2**64 >> (64 - SLOT_BITS)
+            keys[slot], languages[slot] = key, LANGUAGE_BITS[lang]
+    return keys, languages
+
+
+KEYS, LANGUAGES = _table()

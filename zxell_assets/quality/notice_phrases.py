@@ -1,0 +1,48 @@
+"""What error, consent and paywall pages say."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+_PHRASES = """
+page not found|(error|http) [45]0[0-9]|[45]0[0-9] (error|not found|forbidden)|access denied|bad gateway|gateway time
+internal server error|service (temporarily )?unavailable|too many requests
+(page|article|content) you.{0,24}(looking for|request)|(could not|cannot|can.t) be (found|displayed|loaded)
+try again later|something went wrong|not have permission to access|requested (url|page|resource)
+your (browser|request|ip address|subscription|ad.?blocker|cookie|privacy choices|consent|session)
+(enable|turn on) (javascript|cookies)|javascript is (disabled|required)|you are (not a robot|a? ?human)
+(ray|request|reference) id|unusual traffic|(we|site|website) uses? cookies|(accept|reject) all
+(cookie|privacy) (settings|preferences|policy)|we and our partners|personali[sz]ed? (ads|content)
+(subscribe|sign in|log in|register) (now|today|to|for)|to continue reading|already a (subscriber|member)
+(subscribers|members) only|free articles|unlimited (digital )?access|cancel any ?time
+not available in your (country|region)|(back|return|go) to (the |our )?home ?page|down for maintenance
+seite (wurde |konnte )?(leider )?nicht (gefunden|verfügbar)|fehler [45]0[0-9]|zugriff verweigert|zur startseite
+ein fehler (ist )?aufgetreten|(angeforderte|gesuchte|gewünschte) seite|versuchen sie es (bitte )?später
+ihre[mnr]? (browser|einwilligung|zustimmung|anfrage|ad.?blocker)|aktivieren sie|(verwende[nt]|nutz(en|t)) cookies
+alle (akzeptieren|ablehnen)|(cookie|datenschutz).?(einstellungen|erklärung|richtlinie)|wir und unsere partner
+personalisierte|jetzt (abonnieren|weiterlesen|testen|anmelden)|(bereits|schon) (abonnent|ein abo|registriert)
+nur für abonnenten|weiterzulesen|(jederzeit|monatlich) kündbar|melden sie sich|kein roboter
+page (introuvable|non trouvée)|erreur [45]0[0-9]|accès refusé|une erreur (est survenue|s.est produite)
+page (que vous|demandée)|réessayer (plus tard|ultérieurement)|retour à l.accueil
+votre (navigateur|consentement|abonnement|bloqueur|requête)|active[rz] (javascript|les cookies)
+utilis(ons|e) des cookies|tout (accepter|refuser)|politique de (confidentialité|cookies)|nos partenaires
+réservée? aux abonnés|abonnez-vous|déjà abonné|pour (lire la suite|continuer)|connectez-vous|sans engagement
+pas un robot
+página no encontrada|utiliza(mos)? cookies|suscríbete|para seguir leyendo|pagina non trovata|utilizz(iamo|a) i cookie
+abbonati
+ページ[がは](見つかり|存在し)|お探しの(ページ|記事)|アクセス(が拒否|が集中|できません|権限)|エラーが発生しました
+しばらく(して|時間|経って)|トップページ[へに]|(cookie|クッキー)(を使用|を利用|の使用|の利用|設定)
+同意(する|いただ|したもの)|プライバシーポリシー|javascriptを有効|お使いのブラウザ|会員限定|有料会員|会員登録
+続きを(お読み|読む)|ログインして|削除された(か|可能性)|メンテナンス中
+"""
+PHRASE = re.compile("|".join(_PHRASES.strip().splitlines()))
+# A notice shows what it is early on.
+_OPENING_BYTES = 300
+
+
+def opens_like_notice(texts: pa.Array) -> NDArray[np.bool_]:
+    openings = pc.binary_slice(texts.cast(pa.large_binary()), 0, _OPENING_BYTES).view(pa.large_string())
+    return np.array(pc.match_substring_regex(openings, PHRASE.pattern, ignore_case=True), np.bool_)

@@ -1,0 +1,122 @@
+"""Cheap measurements of every article. Detectors take a closer look only where these stand out."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from zxell_assets.kernels import Bytes, Offsets, kernel, utf8_of
+from zxell_assets.quality.chunks import (
+    BLOB,
+    CHUNK,
+    CODE,
+    ENDS_SENTENCE,
+    HAS_AT,
+    IS_UNSPACED,
+    LINK,
+    LOST_LETTERS,
+    NUMBER,
+    ODD_LETTERS,
+    STARTS_LINE,
+    STARTS_LOWER,
+    STARTS_UPPER,
+    SYNTAX,
+    WORD,
+    Chunks,
+    cut_into_chunks,
+)
+from zxell_assets.quality.notice_phrases import opens_like_notice
+from zxell_assets.quality.repeats import SLOTS, find_repeats
+
+_COUNTS = (
+    "size",
+    "words",  # Two letters of an unspaced script count as one.
+    "word_bytes",
+    "function_words",
+    "longest_without_function_word",  # in bytes of words
+    "numbers",
+    "most_figures",  # bytes in a row of numbers and their punctuation
+    "sentences",
+    "lower_starts",  # of sentences
+    "upper_starts",
+    "longest_sentence",  # in words, within a line
+    "machine_bytes",
+    "machine_peak",  # the highest score of any stretch
+    "syntax",
+    "odd_letters",
+    "lost_letters",
+    "addresses",
+    "repeated_bytes",
+    "loop_start",
+    "loop_end",
+    "opens_like_notice",
+)
+SIGNAL = np.dtype([(name, "i4") for name in _COUNTS])
+Signals = NDArray[np.void]
+
+
+def measure(texts: pa.Array, language_bits: Bytes) -> Signals:
+    data, offsets = utf8_of(texts)
+    signals = np.zeros(len(texts), SIGNAL)
+    chunks = np.empty(np.diff(offsets).max(initial=0), CHUNK)
+    _measure(data, offsets, language_bits, chunks, signals)
+    signals["opens_like_notice"] = opens_like_notice(texts)
+    return signals
+
+
+def chunks_of(text: bytes, language_bit: int = 0) -> Chunks:
+    chunks = np.empty(len(text), CHUNK)
+    return chunks[: cut_into_chunks(np.frombuffer(text, np.uint8), 0, len(text), language_bit, chunks)]
+
+
+@kernel
+def machine_score(kind: int, size: int) -> int:
+    """Words count against, so that a stretch scores high only where a machine's chunks crowd them out."""
+    if kind == WORD:
+        return -size
+    if kind == SYNTAX:
+        return size + 24
+    if kind in (CODE, BLOB):
+        return size + 6
+    return 20 if kind == LINK else 0
+
+
+@kernel
+def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks, signals: Signals) -> None:
+    seen = np.zeros(SLOTS, np.int64)
+    for row in range(len(signals)):
+        start, end, signal = offsets[row], offsets[row + 1], signals[row]
+        count = cut_into_chunks(data, start, end, np.int64(language_bits[row]), chunks)
+        signal.size = end - start
+        signal.repeated_bytes, signal.loop_start, signal.loop_end = find_repeats(data, start, end, seen)
+        score = stretch = sentence = figures = after_sentence = 0
+        peak = longest_stretch = longest_sentence = all_words = word_bytes = function_words = 0
+        for chunk in chunks[:count]:
+            kind, marks, size = chunk.kind, chunk.marks, chunk.end - chunk.start
+            score = max(0, score + machine_score(kind, size))
+            sentence *= not marks & STARTS_LINE
+            if kind == WORD:
+                words = (size + 3) // 6 if marks & IS_UNSPACED else 1
+                all_words, word_bytes, sentence = all_words + words, word_bytes + size, sentence + words
+                function_words += chunk.function_words
+                stretch, figures = (stretch + size) * (chunk.function_words == 0), 0
+                longest_stretch, longest_sentence = max(longest_stretch, stretch), max(longest_sentence, sentence)
+            else:
+                peak = max(peak, score)
+                figures += size
+                signal.numbers += kind == NUMBER
+                signal.machine_bytes += size * (kind >= LINK)
+                signal.syntax += kind == SYNTAX
+                signal.addresses += marks & HAS_AT != 0
+                signal.most_figures = max(signal.most_figures, figures * (kind in (NUMBER, CODE, BLOB)))
+            if after_sentence:
+                signal.lower_starts += marks & STARTS_LOWER != 0
+                signal.upper_starts += marks & STARTS_UPPER != 0
+            after_sentence = marks & ENDS_SENTENCE
+            if marks & (ENDS_SENTENCE | ODD_LETTERS | LOST_LETTERS):
+                signal.lost_letters += max(1, size // 8) * (marks & LOST_LETTERS != 0)
+                signal.odd_letters += marks & ODD_LETTERS != 0
+                signal.sentences += after_sentence != 0
+                sentence *= not after_sentence
+        signal.words, signal.word_bytes, signal.function_words = all_words, word_bytes, function_words
+        signal.machine_peak, signal.longest_sentence = peak, longest_sentence
+        signal.longest_without_function_word = longest_stretch

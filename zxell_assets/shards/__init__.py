@@ -1,0 +1,1 @@
+"""Token shards and their index."""

@@ -1,0 +1,50 @@
+"""A shard file as articles, whoever wrote it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zxell_model.errors import BadInput
+from zxell_model.shard_format import TOKEN
+
+UNLABELLED = "unlabelled"
+_TOKENS_AT_ONCE = 1 << 22
+
+
+@dataclass(frozen=True)
+class ShardFile:
+    path: Path
+    tokens: NDArray[np.uint16]
+    ends: NDArray[np.int64]
+    """Each article's end, after its EOS."""
+    languages: list[str]
+    labels: NDArray[np.uint8]
+    """Each article's place in `languages`."""
+
+    @classmethod
+    def open(cls, path: Path, eos: int, languages: list[str]) -> Self:
+        size = path.stat().st_size
+        if size % TOKEN.itemsize:
+            raise BadInput(f"{path} has an odd number of bytes, so it is cut off or does not hold 16-bit tokens.")
+        tokens = np.asarray(np.memmap(path, TOKEN, mode="r")) if size else np.empty(0, TOKEN)
+        steps = range(0, len(tokens), _TOKENS_AT_ONCE)
+        found = [np.flatnonzero(tokens[at : at + _TOKENS_AT_ONCE] == eos) + at + 1 for at in steps]
+        ends = np.concatenate([*found, np.array([len(tokens)] * bool(size and tokens[-1] != eos), np.int64)])
+        labels_path = path.with_suffix(".langs.u8")
+        labels = np.fromfile(labels_path, np.uint8) if labels_path.is_file() else np.empty(0, np.uint8)
+        if len(labels) != len(ends) or int(labels.max(initial=0)) >= len(languages):
+            return cls(path, tokens, ends, [UNLABELLED], np.zeros(len(ends), np.uint8))
+        return cls(path, tokens, ends, languages, labels)
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.ends, prepend=0)
+
+    def start_of(self, article: int) -> int:
+        return int(self.ends[article - 1]) if article else 0
+
+    def article(self, number: int) -> NDArray[np.uint16]:
+        return self.tokens[self.start_of(number) : self.ends[number]]

@@ -1,0 +1,1 @@
+"""Train, val and test, and the leaks between them."""

@@ -1,0 +1,1 @@
+"""Immutable parts, the manifests that certify them, and the DuckDB catalog."""

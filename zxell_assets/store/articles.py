@@ -1,0 +1,122 @@
+"""Reading the articles behind a chain of manifests. An article is known by its row in the ledgers."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.parts import Store, Stored
+
+Rows = NDArray[np.int64]
+Selection = NDArray[np.bool_]
+
+NO_DATE = np.iinfo(np.int64).max
+DAY = 86_400_000_000
+LEDGERS = ("split_boundaries", "unique_articles", "cleaned_articles", "raw_articles")
+"""Each adds columns, and a later stage's `reason` takes in those of the earlier ones."""
+
+
+class Labels(NamedTuple):
+    codes: Rows
+    names: list[str]
+    """Sorted."""
+
+    def among(self, wanted: Sequence[str]) -> Selection:
+        return np.isin(self.codes, [code for code, name in enumerate(self.names) if name in wanted])
+
+
+class TextPart(NamedTuple):
+    text: Stored
+    edits: Stored
+    """The lines that are boilerplate. They stand apart, as new articles elsewhere can change them."""
+
+    def read(self, store: Store) -> pa.Array:
+        return without_lines(store.read_table(self.text)["text"].chunk(0), store.read_table(self.edits))
+
+
+def without_lines(texts: pa.Array, edits: pa.Table) -> pa.Array:
+    if not edits.num_rows:
+        return texts
+    rows, places = np.unique(edits["row"].to_numpy(), return_inverse=True)
+    lines = pc.split_pattern(texts.take(rows), "\n")
+    starts, keep = lines.offsets.to_numpy(), np.ones(len(lines.values), np.bool_)
+    keep[starts[places] + edits["line"].to_numpy()] = False
+    kept = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(keep))[starts], lines.values.filter(keep))
+    edited = np.zeros(len(texts), np.bool_)
+    edited[rows] = True
+    return pc.replace_with_mask(texts, edited, pc.binary_join(kept, pa.scalar("\n", pa.large_string())))
+
+
+class Articles:
+    def __init__(self, store: Store, chain: Chain) -> None:
+        self.store, self.chain = store, chain
+        self.firsts = np.cumsum([0, *(part.rows for part in chain["raw_articles"].files["articles"])])
+        """The row at which each part starts, and the number of rows."""
+
+    def __len__(self) -> int:
+        return int(self.firsts[-1])
+
+    def column(self, name: str) -> pa.Array:
+        for asset in LEDGERS:
+            if asset in self.chain and name in self.chain[asset].facts["_columns"]:
+                return self.store.read_table(self.chain[asset].files["ledger"][0], [name])[name].chunk(0)
+        raise KeyError(name)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """A column of numbers, as a copy that may be changed."""
+        return np.array(self.column(name))
+
+    @cached_property
+    def ids(self) -> pa.Array:
+        return self.column("id")
+
+    @cached_property
+    def langs(self) -> Labels:
+        return self._labels("lang")
+
+    @cached_property
+    def channels(self) -> Labels:
+        return self._labels("channel")
+
+    @cached_property
+    def dates(self) -> Rows:
+        """Microseconds since 1970. Missing dates, and the zero that stands for one, are NO_DATE and sort last."""
+        dates = self.column("pub_date").cast(pa.int64()).fill_null(0).to_numpy()
+        return np.where(np.abs(dates) < DAY, NO_DATE, dates)
+
+    @property
+    def text_parts(self) -> list[TextPart]:
+        files = self.chain["cleaned_articles"].files
+        return [TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)]
+
+    def by_part(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
+        """For sorted rows: each part that holds some, and their rows within it."""
+        cuts = np.searchsorted(rows, self.firsts)
+        for part in np.flatnonzero(np.diff(cuts)).tolist():
+            yield part, rows[cuts[part] : cuts[part + 1]] - self.firsts[part]
+
+    def texts(self, rows: Sequence[int], parts: Sequence[TextPart] | None = None) -> list[str]:
+        wanted, places = np.unique(np.array(rows, np.int64), return_inverse=True)
+        parts = parts or self.text_parts
+        found = [text for part, at in self.by_part(wanted) for text in parts[part].read(self.store).take(at).tolist()]
+        return [found[place] for place in places]
+
+    def raw(self, row: int) -> dict[str, Any]:
+        part, within = next(self.by_part(np.array([row])))
+        table = self.store.read_table(self.chain["raw_articles"].files["articles"][part])
+        return {**table.take(within).to_pylist()[0], "id": self.ids[row].as_py()}
+
+    def _labels(self, name: str) -> Labels:
+        column = self.column(name)
+        names = column.dictionary.to_pylist()
+        order = sorted(range(len(names)), key=names.__getitem__)
+        return Labels(np.argsort(order).astype(np.int32)[column.indices.to_numpy()], [names[code] for code in order])
+
+
+def format_day(date: int) -> str:
+    return "" if date == NO_DATE else str(np.datetime64(int(date), "us").astype("M8[D]"))

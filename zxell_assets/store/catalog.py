@@ -1,0 +1,109 @@
+"""data/zxell.duckdb: views over the parts. It is replaced whole, so a user's open shell never locks a run out."""
+
+import glob
+from collections.abc import Iterator
+from itertools import accumulate
+
+from zxell_assets.project import Project
+from zxell_assets.store.certificates import Chain, latest_attempts
+from zxell_assets.store.parts import Store, Stored
+from zxell_assets.store.reasons import Reason
+from zxell_assets.store.sealed import digest, read_sealed, write_sealed
+from zxell_model.files import replacing, sha256_of
+
+_TEXT = "id VARCHAR, channel VARCHAR, lang VARCHAR, pub_date TIMESTAMPTZ, text VARCHAR"
+# Until its asset is built from the data that the other views show, a view is an empty table.
+_EMPTY = {
+    "raw_articles": _TEXT.replace("text VARCHAR", "title VARCHAR, description VARCHAR, content VARCHAR, url VARCHAR"),
+    "cleaned_articles": _TEXT,
+    "unique_articles": _TEXT,
+    "rejected_articles": "id VARCHAR, reason VARCHAR",
+    "article_splits": "id VARCHAR, lang VARCHAR, split VARCHAR",
+    "bad_rows": "source VARCHAR, source_row BIGINT, reason VARCHAR, excerpt VARCHAR",
+    "boilerplate_lines": "channel VARCHAR, line VARCHAR, times BIGINT",
+}
+
+
+def publish(project: Project) -> None:
+    store, record = project.store, project.store.folder / "catalog.json"
+    views = dict(_views(store, latest_attempts(project)))
+    written = read_sealed(record)
+    if written and written["views"] == digest(views) and store.intact(Stored(*written["file"])):
+        return
+    import duckdb
+
+    with replacing(project.catalog) as scratch, duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+        # An old storage version, so that older clients open it too.
+        db.execute(f"ATTACH {quoted(str(scratch))} AS zxell (STORAGE_VERSION 'v1.0.0'); USE zxell; CREATE SCHEMA store")
+        for name, query in views.items():
+            db.execute(f"CREATE VIEW {name} AS {query}")
+        for name in _EMPTY.keys() - views.keys():
+            db.execute(f"CREATE TABLE {name} ({_EMPTY[name]})")
+        db.execute("USE memory; DETACH zxell")
+    write_sealed(record, {"views": digest(views), "file": store.adopt(project.catalog, sha256_of(project.catalog))})
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def numbered(store: Store, parts: list[Stored], sizes: list[int] | None = None, row: str = "file_row_number") -> str:
+    """The parts' rows, with `n` counting through all of them."""
+    paths = ", ".join(dict.fromkeys(quoted(glob.escape(str(store.path_of(part)))) for part in parts))
+    firsts = zip(parts, accumulate(sizes or [part.rows for part in parts], initial=0), strict=False)
+    names = ", ".join(f"({quoted(part.path[-40:])}, {first})" for part, first in firsts)
+    return (
+        f"SELECT p.*, f.first_n + p.{row} AS n FROM read_parquet([{paths}], filename = true, file_row_number = true, "
+        f"hive_partitioning = false) p JOIN (VALUES {names}) f(part, first_n) ON right(p.filename, 40) = f.part"
+    )
+
+
+def _views(store: Store, chain: Chain) -> Iterator[tuple[str, str]]:
+    if "raw_articles" not in chain:
+        return
+    raw = chain["raw_articles"].files
+    keys = "k.id, k.channel::VARCHAR AS channel, k.lang::VARCHAR AS lang, k.pub_date"
+    yield "store.keys", numbered(store, raw["ledger"])
+    columns = "r.title, r.description, r.content, r.url, r.source, r.source_row"
+    yield (
+        "raw_articles",
+        f"SELECT {keys}, {columns} FROM ({numbered(store, raw['articles'])}) r JOIN store.keys k USING (n)",
+    )
+    if raw["bad_rows"]:
+        yield "bad_rows", f"SELECT source, source_row, reason, excerpt FROM ({numbered(store, raw['bad_rows'])})"
+    if "cleaned_articles" not in chain:
+        return
+
+    cleaned = chain["cleaned_articles"].files
+    yield "store.edits", numbered(store, cleaned["edits"], [part.rows for part in cleaned["text"]], row='"row"')
+    yield (
+        "boilerplate_lines",
+        "SELECT k.channel, e.text AS line, count(*) AS times FROM store.edits e JOIN store.keys k USING (n) GROUP BY 1, 2",
+    )
+    yield (
+        "store.texts",
+        "SELECT n, CASE WHEN e.lines IS NULL THEN t.text ELSE array_to_string(list_select(string_split(t.text, chr(10)), "
+        "[i FOR i IN range(1, len(string_split(t.text, chr(10))) + 1) IF NOT list_contains(e.lines, i - 1)]), chr(10)) "
+        f"END AS text FROM ({numbered(store, cleaned['text'])}) t "
+        "LEFT JOIN (SELECT n, list(line) AS lines FROM store.edits GROUP BY n) e USING (n)",
+    )
+    ledgers = {
+        asset: f"({numbered(store, chain[asset].files['ledger'])}) l JOIN store.keys k USING (n)"
+        for asset in ("cleaned_articles", "unique_articles", "split_boundaries")
+        if asset in chain
+    }
+    for asset in sorted(ledgers.keys() & _EMPTY.keys()):
+        yield asset, f"SELECT {keys}, t.text FROM {ledgers[asset]} JOIN store.texts t USING (n) WHERE l.reason = 0"
+    reasons = " ".join(f"WHEN {reason.value} THEN '{reason.name}'" for reason in Reason)
+    original = "l.original" if len(ledgers) > 1 else "-1"
+    yield (
+        "rejected_articles",
+        f"SELECT k.id, CASE l.reason {reasons} END AS reason, k.channel, k.lang, k.pub_date, o.id AS original_id "
+        f"FROM {[*ledgers.values()][-1]} LEFT JOIN store.keys o ON o.n = {original} WHERE l.reason > 0",
+    )
+    if "split_boundaries" in chain:
+        yield (
+            "article_splits",
+            f"SELECT k.id, k.lang, ['train', 'val', 'test'][l.split + 1] AS split FROM {ledgers['split_boundaries']} "
+            "WHERE l.reason = 0",
+        )

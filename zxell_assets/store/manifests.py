@@ -1,0 +1,78 @@
+"""What an asset's last build made and what its checks found. A manifest whose checks passed is its certificate."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from zxell_assets.store.parts import Files, Store
+from zxell_assets.store.sealed import read_sealed, write_sealed
+
+Facts = dict[str, Any]
+"""Figures for people, as JSON. A list of dicts is shown as a table; keys that start with `_` are not shown."""
+
+
+class Check(BaseModel, frozen=True):
+    name: str
+    passed: bool
+    blocking: bool = True
+    """A failed check that does not block is a warning."""
+    message: str
+    """Plain text. The first line is the verdict; the rest explains it and gives the next step."""
+
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a stage hands back."""
+
+    files: Files
+    facts: Facts
+    checks: list[Check] = field(default_factory=list)
+
+
+class Manifest(BaseModel, frozen=True):
+    asset: str
+    built: datetime
+    recipe: str
+    """The fingerprint of the stage's version and of the settings that it and its checks read."""
+    inputs: dict[str, str]
+    """The `content` of each upstream asset."""
+    content: str
+    """The fingerprint of these files and of all that they were made from."""
+    files: Files
+    facts: Facts
+    checks: list[Check]
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks if check.blocking and not check.passed]
+
+    @property
+    def warnings(self) -> list[Check]:
+        return [check for check in self.checks if not check.blocking and not check.passed]
+
+
+def read_manifest(store: Store, asset: str, *, last_passed: bool = False) -> Manifest | None:
+    """Unverified, so only for showing and for comparing. Data is opened through `certificates.certified`."""
+    body = read_sealed(_path(store, asset, last_passed))
+    return None if body is None else Manifest.model_validate(body)
+
+
+def write_manifest(store: Store, manifest: Manifest) -> None:
+    write_sealed(_path(store, manifest.asset, last_passed=False), manifest)
+    if not manifest.failures:
+        write_sealed(_path(store, manifest.asset, last_passed=True), manifest)
+
+
+def stored_manifests(store: Store) -> list[Path]:
+    return sorted((store.folder / "manifests").glob("*.json"))
+
+
+def _path(store: Store, asset: str, last_passed: bool) -> Path:
+    return store.folder / "manifests" / f"{asset}{'.passed' if last_passed else ''}.json"

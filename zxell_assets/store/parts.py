@@ -1,0 +1,147 @@
+"""Files under data/, each known by its sha256. Parts are named after theirs and never change."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import FileLock
+
+from zxell_assets.store.sealed import read_sealed, write_sealed
+from zxell_model.errors import Blocked
+from zxell_model.files import sha256_of, write_atomically
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Stored(NamedTuple):
+    path: str
+    """Relative to data/, so that a project can be moved."""
+    sha256: str
+    size: int
+    rows: int = 0
+
+
+Files = dict[str, list[Stored]]
+"""Stored files by their role, such as "text" or "ledger"."""
+
+
+def every_file(files: Files) -> Iterator[Stored]:
+    return (stored for group in files.values() for stored in group)
+
+
+def merged(several: Iterable[Files]) -> Files:
+    files: Files = {}
+    for one in several:
+        for role, group in one.items():
+            files.setdefault(role, []).extend(group)
+    return files
+
+
+class Store:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.folder = data / "store"
+
+    def __reduce__(self) -> tuple[type[Store], tuple[Path]]:
+        return Store, (self.data,)
+
+    def path_of(self, stored: Stored) -> Path:
+        return self.data / stored.path
+
+    def put(self, kind: str, suffix: str, content: bytes | memoryview, rows: int = 0) -> Stored:
+        sha256 = hashlib.sha256(content).hexdigest()
+        stored = Stored(f"store/{kind}/{sha256[:32]}{suffix}", sha256, len(content), rows)
+        write_atomically(self.path_of(stored), content)
+        return stored
+
+    def put_at(self, path: Path, content: bytes | memoryview, rows: int = 0) -> Stored:
+        """For files whose name is fixed by a format that others read."""
+        write_atomically(path, content)
+        return self.adopt(path, hashlib.sha256(content).hexdigest(), rows)
+
+    def adopt(self, path: Path, sha256: str, rows: int = 0) -> Stored:
+        return Stored(path.relative_to(self.data).as_posix(), sha256, path.stat().st_size, rows)
+
+    def put_table(self, kind: str, table: pa.Table, *, compress: bool = True) -> Stored:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            table,
+            sink,
+            compression="lz4" if compress else "none",
+            use_dictionary=[name for name in ("channel", "lang", "source", "reason") if name in table.column_names],
+            write_statistics=False,
+        )
+        return self.put(kind, ".parquet", memoryview(sink.getvalue()), table.num_rows)
+
+    def read(self, stored: Stored) -> bytes:
+        """Hashed on every read: a disk can corrupt a file without touching its times."""
+        try:
+            content = self.path_of(stored).read_bytes()
+        except FileNotFoundError:
+            raise self.damaged(stored) from None
+        if hashlib.sha256(content).hexdigest() != stored.sha256:
+            raise self.damaged(stored)
+        return content
+
+    def read_table(self, stored: Stored, columns: Sequence[str] | None = None) -> pa.Table:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        return pq.ParquetFile(pa.BufferReader(self.read(stored))).read(columns, use_threads=False).combine_chunks()
+
+    def damaged(self, stored: Stored) -> Blocked:
+        # A new time makes the next run hash the file, find the damage and rebuild it.
+        with suppress(OSError):
+            os.utime(self.path_of(stored))
+        return Blocked(f"{self.path_of(stored)} is missing or not as it was written. `zxell run` builds it again.")
+
+    def intact(self, stored: Stored) -> bool:
+        """Hashes the file unless its size, times and inode are those that it had when it was last hashed."""
+        try:
+            stamp = self._stamp(stored)
+            if self._verified.get(stored.path) != stamp and sha256_of(self.path_of(stored)) != stored.sha256:
+                return False
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        self._verified[stored.path] = stamp
+        return True
+
+    def trust(self, just_written: Iterable[Stored]) -> None:
+        self._verified.update({stored.path: self._stamp(stored) for stored in just_written})
+
+    def recheck(self, files: Files) -> None:
+        """Has these files hashed again before they next count as intact."""
+        for stored in every_file(files):
+            self._verified.pop(stored.path, None)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One writer at a time; the system releases the lock if its holder dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "lock"):
+            self.__dict__.pop("_verified", None)
+            before = dict(self._verified)
+            try:
+                yield
+            finally:
+                if self._verified != before:
+                    with suppress(OSError):
+                        write_sealed(self.folder / "verified.json", self._verified)
+
+    @cached_property
+    def _verified(self) -> dict[str, str]:
+        return read_sealed(self.folder / "verified.json") or {}
+
+    def _stamp(self, stored: Stored) -> str:
+        stat = self.path_of(stored).stat()
+        return f"{stored.sha256[:16]} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"

@@ -1,0 +1,1 @@
+"""Training a SentencePiece model, and encoding with it."""

@@ -1,0 +1,29 @@
+"""Putting figures and users' text into messages."""
+
+import re
+from collections.abc import Iterable
+
+_INVISIBLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Without the characters that steer a terminal or reorder a line. Newlines stay."""
+    return _INVISIBLE.sub("\ufffd", text.replace("\t", " "))
+
+
+def excerpt(text: str, length: int = 160) -> str:
+    line = harmless(text[:length]).replace("\n", " ¶ ")
+    return line + "…" if len(text) > length else line
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}" if share < 0.1 else f"{share:.1%}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    names = [excerpt(name, 80) for name in names]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,134 @@
+"""The one place where work is spread: over this process, local worker processes, or a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from zxell_assets.project import Project
+from zxell_assets.store.parts import Files, Store, Stored, every_file
+from zxell_assets.store.sealed import digest, read_sealed, write_sealed
+from zxell_model.errors import BadInput, ZxellError
+
+Result = TypeVar("Result")
+
+# Starting a worker costs as much as processing this much, so smaller jobs stay in this process.
+POOL_FROM_BYTES = 16_000_000
+# Tasks hold some hundred megabytes each, and their libraries would each start a thread for every core.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+
+
+class Task(NamedTuple):
+    arguments: tuple[Any, ...]
+    size: int
+    """Bytes of input, for the progress bar and for choosing where to run."""
+    key: object = None
+    """All that decides the result, for `run_stored`. None: the result is never reused."""
+
+
+def run_all(project: Project, label: str, function: Callable[..., Result], tasks: Sequence[Task]) -> list[Result]:
+    """Results come in the order of the tasks, whoever ran them."""
+    if not tasks:
+        return []
+    results: dict[int, Result] = {}
+    with project.progress(label, sum(task.size for task in tasks)) as advance, _executor(project, tasks) as executor:
+        if executor is None:
+            for number, task in enumerate(tasks):
+                results[number] = function(*task.arguments)
+                advance(task.size)
+        else:
+            largest_first = sorted(enumerate(tasks), key=lambda numbered: -numbered[1].size)
+            futures = {executor.submit(function, *task.arguments): number for number, task in largest_first}
+            try:
+                for future in as_completed(futures):
+                    results[futures[future]] = future.result()
+                    advance(tasks[futures[future]].size)
+            finally:
+                for future in futures:
+                    future.cancel()
+    return [results[number] for number in range(len(tasks))]
+
+
+def run_stored(project: Project, label: str, function: Callable[..., Files], tasks: Sequence[Task]) -> list[Files]:
+    """Runs `function(store, *arguments)` for each task whose files are not in the store already.
+
+    Each result is recorded as it is made, so an interrupted or blocked run loses no finished work.
+    """
+    store = project.store
+    keys = [None if task.key is None else digest(function.__name__, task.key)[:32] for task in tasks]
+    results = {number: files for number, key in enumerate(keys) if key and (files := _recall(store, key)) is not None}
+    missing = [number for number in range(len(tasks)) if number not in results]
+    work = [Task((function, store, keys[n], tasks[n].arguments), tasks[n].size) for n in missing]
+    for number, files in zip(missing, run_all(project, label, _run_and_record, work), strict=True):
+        store.trust(every_file(files))
+        results[number] = files
+    return [results[number] for number in range(len(tasks))]
+
+
+def _recall(store: Store, key: str) -> Files | None:
+    body = read_sealed(store.folder / "tasks" / f"{key}.json")
+    if body is None:
+        return None
+    files = {role: [Stored(*stored) for stored in group] for role, group in body}
+    return files if all(map(store.intact, every_file(files))) else None
+
+
+def _run_and_record(function: Callable[..., Files], store: Store, key: str | None, arguments: tuple[Any, ...]) -> Files:
+    files = function(store, *arguments)
+    if key:
+        write_sealed(store.folder / "tasks" / f"{key}.json", list(files.items()))
+    return files
+
+
+@contextmanager
+def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | None]:
+    import loky
+
+    compute = project.settings.compute
+    if compute.scheduler:
+        with _cluster(compute.scheduler) as executor:
+            yield executor
+        return
+    workers = compute.workers or loky.cpu_count()
+    small = compute.workers is None and sum(task.size for task in tasks) < POOL_FROM_BYTES
+    if workers == 1 or len(tasks) == 1 or small:
+        yield None
+        return
+    pool = loky.get_reusable_executor(workers, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+    try:
+        yield pool
+    except BaseException as error:
+        # No worker may go on writing once the store's lock is released.
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            advice = "If memory ran out, lower compute.workers. The next run keeps the finished work."
+            raise ZxellError(f"A worker process was killed. {advice}") from None
+        raise
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BadInput('compute.scheduler needs Dask: pip install "zxell[cluster]"') from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"compute.scheduler: no Dask scheduler answers at {scheduler}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)
+
+
+def _follow(parent: int) -> None:
+    """Ends a worker whose parent was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
