@@ -34,7 +34,7 @@ class _Alert(BaseModel):
 
 
 def alert_checks(project: Project, manifest: Manifest) -> None:
-    """One alert for all that an asset's checks found. A finding is new once it has changed, or has passed in between."""
+    """One alert for all that an asset's checks found. A finding is new if it has changed, or passed in between."""
     with _records(project) as folder:
         record = folder / f"checks-{manifest.asset}.json"
         known = read_sealed(record) or {}

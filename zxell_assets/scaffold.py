@@ -67,7 +67,7 @@ def _sized(text_bytes: int, sample: pa.Table) -> dict[str, dict[str, object]]:
 
 
 def _vocab_size(text_bytes: int, sample: pa.Table) -> int:
-    """Each distinct word gives at least one piece. Counting two thirds allows for what cleaning and splitting remove."""
+    """Each distinct word gives at least one piece. Two thirds of them allows for what the stages remove."""
     texts = pc.coalesce(sample["content"], sample["description"], sample["title"]).drop_null().combine_chunks()
     words = count_words(pc.replace_substring_regex(texts, r"<[^>]*>|[\pN\pP\pS\s]+", " "))["word"]
     letters = len(set("".join(words.to_pylist())))

@@ -34,7 +34,7 @@ def certified_asset(
     partitions: Callable[[Project], list[str]] | None = None,
     **options: Any,
 ) -> Callable[[Stage], AssetFactory]:
-    """The function's name and docstring are the asset's. `checks` block and `warnings` do not; both map to descriptions."""
+    """The function's name and docstring are the asset's. `checks` block; `warnings` do not."""
 
     def decorate(stage: Stage) -> AssetFactory:
         name = stage.__name__

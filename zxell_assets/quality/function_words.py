@@ -9,7 +9,7 @@ _WORDS = {
     "de": "der die das und ist nicht mit von den dem ein eine auf für sich zu im auch bei nach wird dass sie wie",
     "fr": "le les des et est une du dans pour qui à au aux sur pas par avec ce cette il elle ont été mais plus",
     # Japanese has no spaces, so pairs of kana stand in.
-    "ja": "した して てい ます です いる ない こと って った から ある する いう とい では れて れた には にな ので とし",
+    "ja": "した して てい ます です いる ない こと って った から ある する いう とい では れて れた には ので とし",
 }
 LANGUAGE_BITS = {lang: 1 << number for number, lang in enumerate(_WORDS)}
 SLOT_BITS = 14

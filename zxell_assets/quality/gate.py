@@ -59,7 +59,8 @@ def _check_length_gap(findings: Findings, gate: GateSettings) -> Check:
             long = among & (findings.sizes > gate.max_length_gap * np.median(findings.sizes[among]))
             longest = np.flatnonzero(long)[np.argsort(-findings.sizes[long], kind="stable")[:3]]
             lines += [
-                f"{excerpt(lang)}: the mean length is {gap:.1f} times the median; the limit is {gate.max_length_gap:g}.",
+                f"{excerpt(lang)}: the mean length is {gap:.1f} times the median; "
+                f"the limit is {gate.max_length_gap:g}.",
                 f"Long articles are {percent(findings.sizes[long].sum() / findings.sizes[among].sum())} of its bytes:",
                 *channel_lines(findings, long, among),
                 "The longest:",

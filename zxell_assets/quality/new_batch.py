@@ -36,7 +36,8 @@ def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> C
         if share > limit and suspects.sum() >= _FEWEST_SUSPECTS:
             before = findings.sizes[earlier & findings.suspects].sum() / max(1, findings.sizes[earlier].sum())
             lines.append(
-                f"{excerpt(lang)}: suspects are {percent(share)} of the bytes of {counted(batch.sum(), 'new article')}, "
+                f"{excerpt(lang)}: suspects are {percent(share)} of the bytes of "
+                f"{counted(batch.sum(), 'new article')}, "
                 f"against {percent(before)} of the certified ones; the limit is {percent(limit)}."
             )
             lines += explain_suspects(findings, suspects, batch, lang)

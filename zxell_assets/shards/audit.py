@@ -144,7 +144,8 @@ def check_tokens(groups: list[Group], gate: GateSettings, limit: float, describe
         # The mean of a small val split swings by chance.
         if len(group.lengths) >= 5 * FEWEST_ARTICLES and (gap := length_gap(group.lengths)) > gate.max_length_gap:
             stretched += [
-                f"{name}: the mean length is {gap:.1f} times the median; gate.max_length_gap is {gate.max_length_gap:g}.",
+                f"{name}: the mean length is {gap:.1f} times the median; "
+                f"gate.max_length_gap is {gate.max_length_gap:g}.",
                 *group.longest(describe),
             ]
     worst = max((group.repetitive_share for group in groups), default=0)

@@ -78,11 +78,13 @@ def _views(store: Store, chain: Chain) -> Iterator[tuple[str, str]]:
     yield "store.edits", numbered(store, cleaned["edits"], [part.rows for part in cleaned["text"]], row='"row"')
     yield (
         "boilerplate_lines",
-        "SELECT k.channel, e.text AS line, count(*) AS times FROM store.edits e JOIN store.keys k USING (n) GROUP BY 1, 2",
+        "SELECT k.channel, e.text AS line, count(*) AS times "
+        "FROM store.edits e JOIN store.keys k USING (n) GROUP BY 1, 2",
     )
     yield (
         "store.texts",
-        "SELECT n, CASE WHEN e.lines IS NULL THEN t.text ELSE array_to_string(list_select(string_split(t.text, chr(10)), "
+        "SELECT n, CASE WHEN e.lines IS NULL THEN t.text "
+        "ELSE array_to_string(list_select(string_split(t.text, chr(10)), "
         "[i FOR i IN range(1, len(string_split(t.text, chr(10))) + 1) IF NOT list_contains(e.lines, i - 1)]), chr(10)) "
         f"END AS text FROM ({numbered(store, cleaned['text'])}) t "
         "LEFT JOIN (SELECT n, list(line) AS lines FROM store.edits GROUP BY n) e USING (n)",

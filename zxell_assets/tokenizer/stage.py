@@ -95,6 +95,6 @@ def _check_lossless(processor: SentencePieceProcessor, samples: dict[str, list[s
     if lossy:
         message = (
             f"{listed(lossy)}: decoding does not give back the same text.\n"
-            "The model's normaliser changes characters or drops newlines. Unset tokenizer.model to train a lossless one."
+            "Its normaliser changes characters or drops newlines. Unset tokenizer.model to train a lossless one."
         )
     return Check(name="lossless", passed=not lossy, blocking=blocking or not lossy, message=message)
