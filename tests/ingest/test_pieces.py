@@ -86,7 +86,14 @@ def test_small_files_are_bundled_and_a_new_one_changes_at_most_two_bundles(tmp_p
 
 def test_a_folder_that_holds_the_project_gives_only_the_users_data(tmp_path):
     not_data = ["README.md", "LICENSE", ".hidden.jsonl", ".git/a.json", "a.png", "drafts/b.jsonl", "p/zxell.toml"]
-    own = ["p/data/store/a.parquet", "p/data/shards/a.bin", "p/data/runs/s/log.jsonl", "p/data/zxell.duckdb"]
+    own = [
+        "p/data/store/a.parquet",
+        "p/data/shards/a.bin",
+        "p/data/runs/s/log.jsonl",
+        "p/data/dagster/runs.db",
+        "p/data/report.html",
+        "p/data/zxell.duckdb",
+    ]
     for name in [*not_data, *own, "license.jsonl", "p/data/mine.jsonl", "p/data/storey.jsonl"]:
         saved(tmp_path / name, ONE)
     (tmp_path / "loop").symlink_to(tmp_path)

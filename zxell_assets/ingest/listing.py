@@ -13,7 +13,7 @@ from zxell_assets.ingest.formats import FILE_FORMATS, FORMATS, format_of
 from zxell_assets.ingest.reading import Origin, refusal
 from zxell_assets.ingest.settings import SourceSettings
 
-PROJECT_OUTPUT = ("data/store", "data/shards", "data/runs", "data/zxell.duckdb", "data/report.html")
+PROJECT_OUTPUT = ("store", "shards", "runs", "dagster", "alerts", "alerts.log", "zxell.duckdb", "report.html")
 NOT_DATA = re.compile(
     r"""(?ix)
     ( (readme|licen[cs]e|copying) ([._-]([a-z]{2}|mit|apache|data))?
@@ -71,7 +71,7 @@ def _unless_empty(listing: Listing, pattern: str) -> Listing:
 
 
 def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str) -> Iterator[str]:
-    output = tuple(f"{(project / name).resolve()}{os.sep}" for name in PROJECT_OUTPUT)
+    output = tuple(f"{(project / 'data' / name).resolve()}{os.sep}" for name in PROJECT_OUTPUT)
     patterns = [fnmatch.translate(f"*/{pattern.strip('/')}{below}") for pattern in exclude for below in ("", "/*")]
     excluded = re.compile("|".join(patterns) or "(?!)")
     # Patterns apply below the source's folder: "drafts" must not match a folder that the whole source lies in.

@@ -82,7 +82,7 @@ def _spread(items: Sequence[T], count: int) -> Sequence[T]:
 def _spread_by_size(pieces: list[Piece]) -> list[tuple[Piece, float]]:
     """Pieces at even steps through the bytes, each with the number of times that it counts in the whole."""
     ends = np.cumsum([piece.size for piece in pieces])
-    if len(pieces) <= PIECES_READ or not ends[-1]:
+    if len(pieces) <= PIECES_READ or ends[-1] <= SAMPLE_BYTES:
         return [(piece, 1.0) for piece in pieces]
     step = ends[-1] / PIECES_READ
     hits = Counter(np.searchsorted(ends, (np.arange(PIECES_READ) + 0.5) * step).tolist())
