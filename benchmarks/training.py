@@ -2,8 +2,8 @@
 
     python -m benchmarks.training SHARDS [--device cuda] [--only speed]
 
-Each contender runs in a new process. On a CPU it has one thread, time is CPU time and memory is the process's peak. On a
-GPU, time is wall time and memory is the peak of tensors. All read the same windows in the same order.
+Each contender runs in a new process. On a CPU it has one thread, time is CPU time and memory is the process's peak. On
+a GPU, time is wall time and memory is the peak of tensors. All read the same windows in the same order.
 """
 
 import argparse

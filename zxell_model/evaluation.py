@@ -1,6 +1,7 @@
 """Perplexity by language: on windows spread over a split while training, and on all of it afterwards."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +12,15 @@ from zxell_model.articles import NO_HASHES, Article, Hashes, articles_of, by_lan
 from zxell_model.checkpoint import load_model
 from zxell_model.corpus import Corpus, Tokens
 from zxell_model.errors import BadInput
-from zxell_model.hardware import Hardware, hardware_to_run
+from zxell_model.hardware import Hardware, hardware_to_run, reuse_freed_memory
 from zxell_model.loader import TokenStream
 from zxell_model.loss import token_losses
 from zxell_model.model import Decoder
 from zxell_model.runs import RunState, load_tokenizer, trained_on
 from zxell_model.scores import Score, SplitScores
 from zxell_model.shard_format import TOKEN, Split
+
+Advance = Callable[[float], None]
 
 # Bounds the copies of a large split that are in memory at once.
 WINDOWS_AT_ONCE = 256
@@ -76,9 +79,18 @@ def mean_loss(model: Decoder, windows: Tokens, hardware: Hardware) -> float:
 
 
 def evaluate(
-    run: RunState, corpus: Corpus, split: Split = "test", device: str = "auto", rivals: tuple[RunState, ...] = ()
+    run: RunState,
+    corpus: Corpus,
+    split: Split = "test",
+    device: str = "auto",
+    rivals: tuple[RunState, ...] = (),
+    advance: Advance = lambda tokens: None,
 ) -> SplitScores:
-    """Score every token of the split once, leaving out the articles that the run, or any of `rivals`, trained on."""
+    """Score every token of the split once, leaving out the articles that the run, or any of `rivals`, trained on.
+
+    `advance` is told how many more tokens have been scored.
+    """
+    reuse_freed_memory()
     articles = _in_tokens_of(run, corpus, articles_of(corpus, split))
     kept = np.ones(len(articles), bool)
     for each in [run, *(rival for rival in rivals if rival is not run)]:
@@ -88,7 +100,7 @@ def evaluate(
     groups = by_language([articles[number] for number in np.flatnonzero(kept)], corpus.index.languages)
     hardware, tokenizer = hardware_to_run(run.shape, device), load_tokenizer(run)
     model = load_model(run, hardware.device)
-    scores = {language: _score(model, group, tokenizer, hardware) for language, group in groups.items()}
+    scores = {language: _score(model, group, tokenizer, hardware, advance) for language, group in groups.items()}
     return SplitScores(split=split, languages=scores, left_out=int((~kept).sum()))
 
 
@@ -109,7 +121,9 @@ def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> lis
     ]
 
 
-def _score(model: Decoder, articles: list[Article], tokenizer: SentencePieceProcessor, hardware: Hardware) -> Score:
+def _score(
+    model: Decoder, articles: list[Article], tokenizer: SentencePieceProcessor, hardware: Hardware, advance: Advance
+) -> Score:
     stream, context = _joined(articles, int(articles[0].tokens[-1])), model.shape.context
     whole, rest = divmod(len(stream) - 1, context)
     nats = []
@@ -117,6 +131,7 @@ def _score(model: Decoder, articles: list[Article], tokenizer: SentencePieceProc
         numbers = range(first, min(whole, first + WINDOWS_AT_ONCE))
         windows = np.stack([stream.read(number * context, context + 1) for number in numbers])
         nats.append(mean_loss(model, windows, hardware) * len(numbers) * context)
+        advance(len(numbers) * context)
     if rest:
         nats.append(mean_loss(model, stream.read(whole * context, rest + 1)[None], hardware) * rest)
     size = sum(len(tokenizer.decode(article.tokens[:-1].tolist()).encode()) for article in articles)

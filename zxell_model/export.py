@@ -13,7 +13,7 @@ from zxell_model.errors import BadInput
 from zxell_model.files import UNFINISHED_SUFFIX
 from zxell_model.model import NORM_EPSILON, ROPE_THETA
 from zxell_model.presets import Shape
-from zxell_model.runs import CARD_FILE, MODEL_FILE, RunState, load_tokenizer
+from zxell_model.runs import CARD_FILE, CURVES_FILE, MODEL_FILE, RunState, load_tokenizer
 from zxell_model.shard_format import TOKENIZER_FILE
 from zxell_model.tokenizer_json import tokenizer_json
 
@@ -47,8 +47,9 @@ def export(run: RunState, target: Path) -> None:
         (scratch / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
         save_file(weights, scratch / MODEL_FILE, metadata={"format": "pt"})
         shutil.copymode(scratch / TOKENIZER_FILE, scratch / MODEL_FILE)
-        if (run.folder / CARD_FILE).exists():
-            shutil.copy(run.folder / CARD_FILE, scratch / "README.md")
+        for name, exported in [(CARD_FILE, "README.md"), (CURVES_FILE, CURVES_FILE)]:
+            if (run.folder / name).exists():
+                shutil.copy(run.folder / name, scratch / exported)
         scratch.replace(target)
     except OSError as error:
         raise BadInput(f"Nothing was exported to {target}: {error.strerror}.") from None

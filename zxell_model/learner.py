@@ -33,7 +33,7 @@ class Learner:
         self.model = Decoder(settings.shape, vocab_size)
         self.recipe.initialise(self.model, settings.seed)
         self.model.to(hardware.device)
-        self.optimisers = self.recipe.optimisers(self.model, self.peak_rate, hardware.dtype)
+        self.optimisers = self.recipe.optimisers(self.model, self.peak_rate, settings.steps, hardware.dtype)
         self._peaks = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
         self._run_block = block_runner(settings, vocab_size, hardware.device)
         # All gradients and then the loss lie in one tensor, which one call clears, scales or sums over processes.

@@ -33,7 +33,7 @@ def token_losses(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dty
 
 def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
     """Each chunk's rows, losses (rows, 1) and probabilities (rows, vocabulary). The next chunk overwrites those."""
-    size = min(len(hidden), 4096 if hidden.is_cuda else 512)
+    size = min(len(hidden), 4096 if hidden.is_cuda else 1024)
     # Fresh buffers of this size cost more in page faults than the softmax does.
     logits, probabilities = hidden.new_empty((2, size, len(head)))
     for start in range(0, len(hidden), size):

@@ -108,10 +108,11 @@ class Decoder(nn.Module):
         """The output layer, (vocabulary, width). It is tied to the embeddings."""
         return self.embed_tokens.weight
 
-    def initialise(self, seed: int, residual_std: float) -> None:
-        """`residual_std` is for the projections that write to the residual stream."""
+    def initialise(self, seed: int, residual_std: float, std: float = INITIAL_STD) -> None:
+        """`residual_std` is for the projections that write to the residual stream, and `std` for those that read it."""
         generator = torch.Generator().manual_seed(seed)
-        for name, weight in self.named_parameters():
+        nn.init.normal_(self.head, std=INITIAL_STD, generator=generator)
+        for name, weight in self.layers.named_parameters():
             if weight.ndim == 2:
                 writes_residual = name.endswith(("o_proj.weight", "down_proj.weight"))
-                nn.init.normal_(weight, std=residual_std if writes_residual else INITIAL_STD, generator=generator)
+                nn.init.normal_(weight, std=residual_std if writes_residual else std, generator=generator)

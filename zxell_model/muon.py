@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.95
 NEWTON_SCHULZ_STEPS = 5
 NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
 
@@ -14,31 +14,34 @@ NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
 class Muon(torch.optim.Optimizer):
     """Unlike torch's own, it batches matrices of one shape, and can work in fp32 where bf16 is slow."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype, momentum: float = 0.95
+    ) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
         super().__init__([{"params": group} for group in by_shape.values()], {"lr": lr, "weight_decay": weight_decay})
-        self.dtype = dtype
+        self.dtype, self.momentum = dtype, momentum
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
+        """A call for all matrices of a shape: on a GPU, a call for each would take longer than its work."""
         for group in self.param_groups:
-            matrices = group["params"]
-            updates = orthogonalised(torch.stack([self._look_ahead(matrix) for matrix in matrices]))
+            matrices, rate = group["params"], group["lr"]
+            updates = orthogonalised(self._look_ahead(matrices).to(self.dtype)).float().contiguous()
             rows, columns = matrices[0].shape
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.add_(update, alpha=-group["lr"] * max(1, rows / columns) ** 0.5)
+            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
 
-    def _look_ahead(self, matrix: Tensor) -> Tensor:
+    def _look_ahead(self, matrices: list[Tensor]) -> Tensor:
         """Advance the momentum, and return its Nesterov form."""
-        assert matrix.grad is not None
-        state = self.state[matrix]
-        if not state:
-            state["momentum"] = torch.zeros_like(matrix)
-        state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-        return matrix.grad.lerp(state["momentum"], MOMENTUM).to(self.dtype)
+        for matrix in matrices:
+            if not self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+        gradients = [cast(Tensor, matrix.grad) for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - self.momentum)
+        return torch.stack(torch._foreach_lerp(gradients, momenta, self.momentum))
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:

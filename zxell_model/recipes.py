@@ -11,7 +11,7 @@ from zxell_model.model import INITIAL_STD, Decoder
 from zxell_model.muon import Muon
 from zxell_model.settings import RecipeName
 
-BETAS = (0.9, 0.95)
+SWEPT_STEPS = 125
 # Of the peak rate. The whole of it would undo much of what a finished run has learnt.
 ANNEALING_SHARE = 0.25
 
@@ -19,8 +19,8 @@ ANNEALING_SHARE = 0.25
 @dataclass(frozen=True)
 class Recipe:
     peak_rate: float
-    optimisers: Callable[[Decoder, float, torch.dtype], list[Optimizer]]
-    """From the model, the peak rate and the type of matrix products."""
+    optimisers: Callable[[Decoder, float, int, torch.dtype], list[Optimizer]]
+    """From the model, the peak rate, the steps of the run and the type of matrix products."""
     schedule: Callable[[int, int], float]
     """The share of the peak rate at a step, counted from 1, of so many."""
     initialise: Callable[[Decoder, int], None]
@@ -28,15 +28,17 @@ class Recipe:
     max_gradient_norm: float | None
 
 
-def _muon_optimisers(model: Decoder, rate: float, dtype: torch.dtype) -> list[Optimizer]:
+def _muon_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype) -> list[Optimizer]:
     matrices = [weight for weight in model.layers.parameters() if weight.ndim == 2]
     gains = [weight for weight in model.parameters() if weight.ndim == 1]
+    # Short runs gain by high AdamW rates and a short memory. The gain fades with length, to the usual values.
+    haste = min(1, (SWEPT_STEPS / steps) ** 0.25)
     # A step in the tied head moves a logit further in a wider model.
-    embedding_rate = 0.3 * rate * math.sqrt(384 / model.shape.width)
-    groups = [{"params": [model.head], "lr": embedding_rate}, {"params": gains, "lr": 0.3 * rate}]
+    embedding_rate = 1.7 * haste * rate * math.sqrt(384 / model.shape.width)
+    groups = [{"params": [model.head], "lr": embedding_rate}, {"params": gains, "lr": 2 * haste * rate}]
     return [
-        Muon(matrices, rate, weight_decay=0.01, dtype=dtype),
-        AdamW(groups, betas=BETAS, weight_decay=0, fused=True),
+        Muon(matrices, rate, weight_decay=0.01, dtype=dtype, momentum=min(0.95, 1 - 0.15 * haste)),
+        AdamW(groups, betas=(0.7, 0.99), weight_decay=0, fused=True),
     ]
 
 
@@ -45,12 +47,12 @@ def _flat_then_linear(step: int, steps: int) -> float:
     return min(step / warm_up, 1.0, (steps - step + 1) / (0.65 * steps))
 
 
-def _reference_optimisers(model: Decoder, rate: float, dtype: torch.dtype) -> list[Optimizer]:
+def _reference_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype) -> list[Optimizer]:
     groups = [
         {"params": [weight for weight in model.parameters() if weight.ndim == 2], "weight_decay": 0.1},
         {"params": [weight for weight in model.parameters() if weight.ndim == 1], "weight_decay": 0.0},
     ]
-    return [AdamW(groups, lr=rate, betas=BETAS, fused=True)]
+    return [AdamW(groups, lr=rate, betas=(0.9, 0.95), fused=True)]
 
 
 def _warm_up_then_cosine(step: int, steps: int) -> float:
@@ -68,10 +70,10 @@ def annealing(step: int, steps: int) -> float:
 
 RECIPES: dict[RecipeName, Recipe] = {
     "muon": Recipe(
-        peak_rate=0.02,
+        peak_rate=0.01,
         optimisers=_muon_optimisers,
         schedule=_flat_then_linear,
-        initialise=lambda model, seed: model.initialise(seed, residual_std=0),
+        initialise=lambda model, seed: model.initialise(seed, residual_std=0, std=0.6 / math.sqrt(model.shape.width)),
         max_gradient_norm=None,
     ),
     "reference": Recipe(

@@ -21,6 +21,7 @@ LOG_FILE = "log.jsonl"
 MODEL_FILE = "model.safetensors"
 TRAINED_ON_FILE = "trained_on.u64"
 CARD_FILE = "model_card.md"
+CURVES_FILE = "curves.png"
 
 LogLine = dict[str, Any]
 

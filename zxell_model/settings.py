@@ -27,7 +27,7 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     recipe: RecipeName = "muon"
     """`muon` (Muon on the blocks, AdamW on the rest) or `reference` (AdamW, cosine decay, clipping)."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """The peak rate. Unset: 0.02 for `muon`, 0.0006 for `reference`."""
+    """The peak rate. Unset: 0.01 for `muon`, 0.0006 for `reference`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides the initial weights and the order of the data."""
     language_weights: dict[str, NonNegativeFloat] = {}

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from zxell_model import canary, team
+from zxell_model import team
 from zxell_model.articles import NO_HASHES, train_hashes
+from zxell_model.canary import Canary
 from zxell_model.checkpoint import (
     diverged,
     load_weights,
@@ -22,7 +23,7 @@ from zxell_model.checkpoint import (
 )
 from zxell_model.corpus import Corpus, Tokens
 from zxell_model.errors import BadInput
-from zxell_model.evaluation import mean_loss, perplexities, sample_split
+from zxell_model.evaluation import perplexities, sample_split
 from zxell_model.files import UNFINISHED_SUFFIX, write_atomically
 from zxell_model.findings import CANARY_FILE, CanaryTripped, Findings
 from zxell_model.hardware import choose_hardware, reuse_freed_memory
@@ -124,6 +125,7 @@ class _Run:
         (folder / CANARY_FILE).unlink(missing_ok=True)
         seen = trained_on(self.saved)
         self.val = sample_split(corpus, "val", settings.shape.context, settings.windows_per_language, seen)
+        self.canary = Canary(corpus, settings, self.loader, self.val)
         # What followed the checkpoint will happen again, starting with the evaluation of its step.
         rewrite_log(folder, [line for line in read_log(folder) if line["step"] + ("eval" in line) <= self.saved.step])
         self.perplexities = self.saved.perplexities
@@ -184,31 +186,16 @@ class _Run:
         self.restart_speedometer()
 
     def evaluate(self) -> None:
-        if not self.val:
-            return
-        began = time.monotonic()
-        measured = perplexities(self.learner.model, self.val, self.learner.hardware)
-        line = {"step": self.learner.step, "eval": "val", **measured}
-        self.record(line)
-        self.perplexities = measured
-        self.on_log(line)
-        self.consult_canary()
+        began, learner = time.monotonic(), self.learner
+        if self.val:
+            measured = perplexities(learner.model, self.val, learner.hardware)
+            line = {"step": learner.step, "eval": "val", **measured}
+            self.record(line)
+            self.perplexities = measured
+            self.on_log(line)
+        if findings := self.canary.examine(learner, [line for line in read_log(self.folder) if "eval" in line]):
+            raise CanaryTripped(Findings(step=learner.step, findings=findings))
         self.speed_since += time.monotonic() - began
-
-    def consult_canary(self) -> None:
-        settings, step, model, hardware = self.settings, self.learner.step, self.learner.model, self.learner.hardware
-        if step == 0:
-            findings = canary.absent_languages(self.corpus.index, settings.canary_exempt)
-        else:
-            # The logged losses are of older weights, and of one batch each.
-            train_loss = mean_loss(model, self.loader.rows_from(step + 1, settings.windows_per_language), hardware)
-            best = min(line["all"] for line in read_log(self.folder) if "eval" in line)
-            findings = canary.divergence(self.perplexities["all"], best, train_loss)
-            if step <= canary.WATCHED_EVALUATIONS * settings.eval_interval:
-                easy = canary.easy_languages(self.perplexities, train_loss, settings.canary_exempt)
-                findings += [canary.with_articles(each, train_loss, model, self.corpus, hardware) for each in easy]
-        if findings:
-            raise CanaryTripped(Findings(step=step, findings=findings))
 
     def record(self, line: LogLine) -> None:
         if not all(math.isfinite(value) for value in line.values() if isinstance(value, float)):

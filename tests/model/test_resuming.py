@@ -55,6 +55,7 @@ def test_weights_are_never_saved_half_updated(corpus, tmp_path, monkeypatch, acc
     whole_step = Muon.step
     # A shell starts background jobs with SIGINT ignored.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A test that has run `zxell run` leaves a handler.
     with monkeypatch.context() as patch, pytest.raises(raised):
         patch.setattr(Muon, "step", lambda self: (whole_step(self), accident()))
         train(corpus, SETTINGS, tmp_path / "run")

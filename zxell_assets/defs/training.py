@@ -1,17 +1,70 @@
 """From tokens to a model."""
 
+import math
+import time
+from base64 import b64encode
+from datetime import timedelta
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
 from zxell_assets.defs.certified_asset import certified_asset
 from zxell_assets.project import Project
 from zxell_assets.store.building import Build, materialize
-from zxell_assets.training.stage import train_model
+from zxell_assets.training.curves import draw_curves
+from zxell_assets.training.model_report import report_on_model
+from zxell_assets.training.stage import CANARY, has_its_parent, train_model
+from zxell_model.runs import LogLine, describe_line, perplexities_in, read_log
+
+# Dagster keeps every event, and a picture is some 40 kB.
+SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_PICTURES = 30, 120
+
+
+@certified_asset(
+    "model",
+    checks={CANARY: "No language is implausibly easy beside the train loss or absent, and the loss does not diverge."},
+    pool="training",
+    kinds={"pytorch"},
+)
+def s_baseline_checkpoint(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """A model of the preset in `train.preset`, in data/runs. It resumes, and a finished run is never overwritten."""
+    train = partial(train_model, on_log=_Observer(context, project.settings.train.steps).show)
+    current = partial(has_its_parent, project)
+    return materialize(project, "s_baseline_checkpoint", train, still_current=current, hold_lock=False)
 
 
 @certified_asset("model", pool="training", kinds={"pytorch"})
-def s_baseline_checkpoint(project: Project, context: dg.AssetExecutionContext) -> Build:
-    """A model of the preset in `train.preset`, in data/runs. It resumes, and a finished run is never overwritten."""
-    train = partial(train_model, on_log=lambda line: context.log.info(str(line)))
-    return materialize(project, "s_baseline_checkpoint", train, hold_lock=False)
+def model_report(project: Project, context: dg.AssetExecutionContext) -> Build:
+    """Perplexity and bits per byte on all of val and test, curves, samples, summaries' chrF and a model card."""
+    build = materialize(project, "model_report", report_on_model, hold_lock=False)
+    context.add_asset_metadata({"curves": _picture(project.store.read(build.manifest.files["curves"][0]))})
+    return build
+
+
+class _Observer:
+    """Shows a run in the UI while it trains. Dagster also plots each number over time."""
+
+    def __init__(self, context: dg.AssetExecutionContext, steps: int) -> None:
+        self.context, self.steps = context, steps
+        self.updated_at, self.drawn_at = -math.inf, -math.inf
+
+    def show(self, line: LogLine, folder: Path) -> None:
+        now, step = time.monotonic(), line["step"]
+        if "loss" in line and now - self.updated_at < SECONDS_BETWEEN_UPDATES:
+            return
+        metadata: dict[str, Any] = {"step": step, "progress": f"{step:,} of {self.steps:,} steps"}
+        metadata |= {f"val_perplexity_{name}": value for name, value in perplexities_in(line).items()}
+        if "loss" in line:
+            left = timedelta(seconds=round(line["elapsed_s"] / step * (self.steps - step)))
+            metadata |= {"loss": line["loss"], "tokens_per_second": line["tok_per_s"], "time_left": str(left)}
+            self.updated_at = now
+        if step and now - self.drawn_at >= SECONDS_BETWEEN_PICTURES:
+            metadata["curves"], self.drawn_at = _picture(draw_curves(read_log(folder))), now
+        self.context.log.info(describe_line(line))
+        self.context.log_event(dg.AssetObservation(self.context.asset_key, metadata=metadata))
+
+
+def _picture(png: bytes) -> dg.MarkdownMetadataValue:
+    return dg.MetadataValue.md(f"![curves](data:image/png;base64,{b64encode(png).decode()})")

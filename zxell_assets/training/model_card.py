@@ -1,0 +1,78 @@
+"""The model card: Markdown that travels with an exported model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from zxell_assets.report.figures import funnel, tokens_by_language
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.manifests import Check, Facts
+from zxell_assets.wording import excerpt
+from zxell_model.runs import CURVES_FILE, RunState
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@:]|(?<=www)\.")
+_LONGEST_CELL = 1000
+
+
+def model_card(run: RunState, chain: Chain, report: Facts) -> str:
+    shape, left_out = run.shape, report["articles_left_out"]
+    # Where the files lie on this machine is nobody else's business.
+    sources = [{**row, "source": PurePath(row["source"]).name} for row in chain["raw_articles"].facts["sources"]]
+    settings = [{"setting": key, "value": PurePath(str(value)).name} for key, value in run.settings.items()]
+    assets = [
+        {"asset": name, "built": f"{each.built:%Y-%m-%d %H:%M} UTC", "fingerprint": each.content[:16]}
+        for name, each in chain.items()
+    ]
+    checks = [
+        {"asset": name, "check": check.name, "result": _result(check), "finding": check.headline}
+        for name, each in chain.items()
+        for check in each.checks
+    ]
+    origin = f"annealed from the checkpoint {run.parent_sha256[:16]}" if run.parent_sha256 else "trained from scratch"
+    parts = [
+        f"# {_as_text(run.folder.name)}",
+        f"A language model of the Qwen3 architecture with {run.parameters:,} parameters: {shape.layers} layers, width "
+        f"{shape.width:,}, a context of {shape.context:,} tokens and {run.vocab_size:,} pieces. It was {origin} with "
+        f"zxell, on {run.tokens:,} tokens. It continues text and follows no instructions. What it writes may be false, "
+        "and may repeat its sources. Start a prompt with the EOS token to have it read as the start of an article.",
+        "## Scores",
+        "On every token of val and test, which hold each language's newest articles."
+        + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
+        _table(report["scores"]),
+        f"![Train loss and val perplexity by step]({CURVES_FILE})",
+        "## Summaries",
+        "chrF (0 to 100) against the descriptions of test articles: of what the model writes after the article and a "
+        "cue such as “Summary:”, and of the article's first two sentences. The model was not trained to summarise.",
+        _table(report["summaries"]),
+        "## Samples",
+        _table(report["samples"]),
+        "## Training",
+        _table(settings),
+        f"The weights' sha256 in the run's folder is `{run.checkpoint_sha256}`.",
+        "## Data",
+        *map(_table, (sources, funnel(chain), tokens_by_language(chain))),
+        "## Lineage",
+        "Each fingerprint covers the asset's files and the fingerprints of what it was made from.",
+        *map(_table, (assets, checks)),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _result(check: Check) -> str:
+    return "passed" if check.passed else "warning"
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> str:
+    if not rows:
+        return "None."
+    lines = [
+        [name.replace("_", " ") for name in rows[0]],
+        ["---" if isinstance(cell, str) else "--:" for cell in rows[0].values()],
+        *([_as_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row.values()] for row in rows),
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _as_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", excerpt(text, _LONGEST_CELL))

@@ -1,0 +1,77 @@
+"""`model_report`: how good the model is, what it writes, and where it came from."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from zxell_assets.project import Project
+from zxell_assets.store.articles import Articles
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.manifests import Outcome
+from zxell_assets.training.curves import draw_curves
+from zxell_assets.training.model_card import model_card
+from zxell_assets.training.stage import certified_corpus, run_of
+from zxell_assets.wording import harmless
+from zxell_model.articles import is_among
+from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
+from zxell_model.scores import SplitScores
+
+REPORT_FILE = "report.json"
+PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80
+
+
+def report_on_model(project: Project, upstream: Chain) -> Outcome:
+    # These import torch, which loading the definitions, and a run with nothing to do, must not.
+    from zxell_assets.training.summaries import described_articles, score_summaries
+    from zxell_model.checkpoint import load_model
+    from zxell_model.evaluation import evaluate
+    from zxell_model.hardware import choose_device
+    from zxell_model.sampling import continue_text
+
+    store, device = project.store, project.settings.train.device
+    corpus, run = certified_corpus(project, upstream), run_of(project, upstream["s_baseline_checkpoint"])
+    tokenizer, seen = load_tokenizer(run), trained_on(run)
+    with store.locked():
+        held_out = described_articles(Articles(store, upstream))
+    held_out = [each for each in held_out if not is_among(np.array(tokenizer.encode(each.text, add_eos=True)), seen)]
+    tokens = corpus.index.tokens_by_language("val").total() + corpus.index.tokens_by_language("test").total()
+    with project.progress("Scoring val and test", tokens) as advance:
+        val, test = (evaluate(run, corpus, split, device, advance=advance) for split in ("val", "test"))
+    model = load_model(run, choose_device(device))
+    chrf, summaries = score_summaries(model, tokenizer, held_out)
+    prompts = {article.language: _opening(article.text) for article in reversed(held_out)}
+    facts: dict[str, Any] = {
+        "scores": [*_rows(val), *_rows(test)],
+        "articles_left_out": val.left_out + test.left_out,
+        "summaries": chrf,
+        "samples": [
+            {
+                "lang": lang,
+                "prompt": prompt,
+                "continuation": harmless(continue_text(model, tokenizer, prompt, SAMPLE_TOKENS)),
+            }
+            for lang, prompt in sorted(prompts.items())
+        ],
+    }
+    record = {"format": 1, **facts, "val": val.model_dump(), "test": test.model_dump(), "written_summaries": summaries}
+    contents = {
+        "card": (CARD_FILE, model_card(run, upstream, facts).encode()),
+        "curves": (CURVES_FILE, draw_curves(read_log(run.folder))),
+        "figures": (REPORT_FILE, json.dumps(record, ensure_ascii=False, indent=1).encode()),
+    }
+    files = {role: [store.put_at(run.folder / name, content)] for role, (name, content) in contents.items()}
+    return Outcome(files, {**facts, "model_card": str(run.folder / CARD_FILE)})
+
+
+def _opening(text: str) -> str:
+    """Without a word cut in two, in scripts that have spaces."""
+    return harmless(text[:PROMPT_CHARACTERS].rsplit(" ", 1)[0])
+
+
+def _rows(scores: SplitScores) -> list[dict[str, Any]]:
+    return [
+        {"split": scores.split, "lang": lang, "articles": score.articles, "tokens": score.tokens}
+        | {"perplexity": round(score.perplexity, 2), "bits_per_byte": round(score.bits_per_byte, 3)}
+        for lang, score in scores.with_all.items()
+    ]
