@@ -6,11 +6,14 @@ from datetime import date, datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
+from zxell_assets.ablate.settings import AblateSettings
 from zxell_assets.ingest.settings import SourceSettings
+from zxell_assets.translate.settings import TranslateSettings
 from zxell_model.errors import BadInput
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import MAX_VOCAB_SIZE
@@ -135,10 +138,25 @@ class ScheduleSettings(Section):
     train: bool = False
     """Go on to train after each such update."""
 
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f'{name!r} is not a time zone. Name one like "Europe/Berlin" or "UTC"') from None
+
 
 class AlertSettings(Section):
     urls_from: tuple[str, ...] = ("ZXELL_ALERT_URLS",)
     """Environment variables that hold Apprise URLs. Alerts always go to data/alerts.log as well."""
+
+    @field_validator("urls_from")
+    @classmethod
+    def _are_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(name.isidentifier() for name in names):
+            raise ValueError("give the names of environment variables, and put the URLs in those: they are secrets")
+        return names
 
 
 class Settings(Section):
@@ -151,6 +169,8 @@ class Settings(Section):
     tokenizer: TokenizerSettings = TokenizerSettings()
     shards: ShardSettings = ShardSettings()
     train: TrainSettings = TrainSettings()
+    translate: TranslateSettings | None = None
+    ablate: AblateSettings | None = None
     compute: ComputeSettings = ComputeSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     alerts: AlertSettings = AlertSettings()

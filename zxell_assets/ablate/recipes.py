@@ -1,0 +1,71 @@
+"""The ablations' part of the graph. `zxell status` reads this, so it imports nothing heavy."""
+
+from typing import NamedTuple
+
+from zxell_assets.ablate.settings import AblateSettings, Arm
+from zxell_assets.project import Project
+from zxell_assets.store.lineage import Recipe, hash_of_named_file
+from zxell_model.errors import BadInput
+from zxell_model.runs import read_run
+from zxell_model.shard_format import INDEX_FILE
+
+
+class Trial(NamedTuple):
+    arm: str
+    seed: int
+
+
+def settings_of(project: Project) -> AblateSettings:
+    assert project.settings.ablate, "The ablations exist only where they are configured."
+    return project.settings.ablate
+
+
+def arms_of(project: Project) -> dict[str, Arm]:
+    arms, translate = settings_of(project).arms, project.settings.translate
+    if not arms and translate:
+        arms = {"native": Arm(translations="none"), "all": Arm(translations="all")}
+        if translate.quality.scorer != "none" and translate.quality.train_on != "all":
+            arms["filtered"] = Arm(translations=translate.quality.train_on)
+    if not arms:
+        raise BadInput("ablate.arms is empty. Name some, such as { even = {}, more_ja = { language_weights.ja = 3 } }.")
+    for name, arm in arms.items():
+        if arm.translations and not translate:
+            raise BadInput(f"ablate.arms.{name}.translations needs a [translate] table.")
+        if translate and translate.quality.scorer == "none" and arm.translations not in (None, "none", "all"):
+            raise BadInput(f'ablate.arms.{name}.translations needs scores, but translate.quality.scorer is "none".')
+    return arms
+
+
+def languages_of(project: Project) -> tuple[str, ...]:
+    """Empty for all."""
+    translate = project.settings.translate
+    return settings_of(project).languages or ((translate.target_lang,) if translate else ())
+
+
+def trials_of(project: Project) -> dict[str, Trial]:
+    """By partition. Seed by seed, so that an early look already has every arm."""
+    seeds = range(project.settings.train.seed, project.settings.train.seed + settings_of(project).seeds)
+    return {f"{arm}-seed{seed}": Trial(arm, seed) for seed in seeds for arm in arms_of(project)}
+
+
+def ablation_recipes() -> dict[str, Recipe]:
+    return {"ablations": Recipe(("shard_index",), _training), "ablation_table": Recipe(("ablations",), _scoring)}
+
+
+def _training(project: Project) -> object:
+    settings, train, arms = settings_of(project), project.settings.train, arms_of(project)
+    others = [
+        hash_of_named_file(project, f"ablate.arms.{name}.shards", f"{arm.shards}/{INDEX_FILE}")
+        for name, arm in arms.items()
+        if arm.shards
+    ]
+    start = settings.init_from or train.init_from
+    parent = read_run(project.runs_dir / start) if start else None
+    deciding = settings.model_dump(include={"seeds", "steps", "init_from"})
+    return deciding, arms, others, languages_of(project), train.deciding(), parent and parent.checkpoint_sha256
+
+
+def _scoring(project: Project) -> object:
+    settings = settings_of(project)
+    tasks = [(name, hash_of_named_file(project, f"ablate.tasks.{name}", path)) for name, path in settings.tasks.items()]
+    return settings.split, tasks, list(arms_of(project))
