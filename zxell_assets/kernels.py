@@ -46,4 +46,5 @@ def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
 def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
     """The concatenation of `arange(start, start + count)` for each pair."""
     ends = np.cumsum(counts, dtype=np.int64)
-    return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+    shifts: Offsets = np.repeat(starts - (ends - counts), counts)
+    return shifts + np.arange(len(shifts))

@@ -31,7 +31,7 @@ def clean_part(store: Store, raw: Stored, clean: CleanSettings, gate: GateSettin
         "phones": phones,
         "whole_hash": hash_texts(texts),
         "whole_bytes": pc.binary_length(texts).cast(pa.int32()),
-        "opens_like_notice": screened.signals["opens_like_notice"] > 0,
+        "notice_words": screened.signals["notice_words"] > 0,
         **ending_columns(table["content"], texts),
         **style_columns(screened.signals),
     }

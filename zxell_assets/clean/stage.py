@@ -113,7 +113,7 @@ def _compare_articles(articles: Articles, columns: Columns) -> Selection:
     witnesses[earliest[np.append(True, np.diff(pages[earliest]) != 0)]] = True
     witnesses &= (suspect == 0) & (sizes > 0)
 
-    placeholders = find_placeholders(pages, articles["title_hash"], columns["opens_like_notice"], sizes)
+    placeholders = find_placeholders(pages, articles["title_hash"], columns["notice_words"], sizes)
     suspect[placeholders] |= Reason.placeholder_page.bit
     # The cleaner has already saved what it could from a dump that was cut off.
     is_whole = (columns["repairs"] & Repair.RESCUED_DUMP.value == 0) & (columns["cut"] == 0)
@@ -121,7 +121,8 @@ def _compare_articles(articles: Articles, columns: Columns) -> Selection:
         rows = np.flatnonzero((articles.langs.codes == code) & (suspect == 0))
         suspect[find_cut_off(columns, rows[is_whole[rows]], witnesses)] |= Reason.cut_off.bit
         suspect[find_outliers(columns, rows, witnesses)] |= Reason.not_prose.bit
-    return witnesses & (suspect == 0)
+    witnesses &= suspect == 0
+    return witnesses
 
 
 def _find_boilerplate(articles: Articles, parts: list[Stored], columns: Columns, witnesses: Selection) -> Lines:

@@ -19,7 +19,7 @@ from zxell_assets.workers import Task, run_all
 from zxell_model.errors import Blocked
 
 _TASK_BYTES = 16_000_000
-_FIGURES = 2 * len(SIDE)
+_FIGURES = 2 * len(SIDE.descr)
 
 
 class Comparer:

@@ -6,7 +6,7 @@ is a unit of its own and counts as half a word.
 
 import numpy as np
 import pyarrow as pa
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from zxell_assets.characters import CLASSES, DIGIT, LOWER, UNSPACED, decode
@@ -49,7 +49,7 @@ def read_units(data: Bytes, start: int, end: int, units: Hashes) -> int:
             )
             at += uint64(1)
             continue
-        character, width = decode(data, np.int64(at))
+        character, width = decode(data, int64(at))
         at += uint64(width)
         kind = CLASSES[character]
         if LOWER <= kind <= DIGIT:
@@ -61,7 +61,8 @@ def read_units(data: Bytes, start: int, end: int, units: Hashes) -> int:
             units[count] = uint64(character << 2 | IS_LETTER)
             count += uint64(1)
     units[count] = word
-    return int(np.int64(count)) + (word != 0)
+    total: int = int64(count) + (word != 0)
+    return total
 
 
 @inner_kernel

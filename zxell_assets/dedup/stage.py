@@ -27,7 +27,7 @@ def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
 
     def remove(pairs: Rows, reason: Reason) -> Rows:
         original[pairs[:, 1]], reasons[pairs[:, 1]] = pairs[:, 0], reason
-        return rows[reasons[rows] == Reason.kept]
+        return np.extract(reasons[rows] == Reason.kept, rows)
 
     rows = remove(_repeated_links(rows, articles["link_hash"], hashes), Reason.repeated_link)
     copies = _repeats(rows, hashes[rows])
@@ -66,7 +66,7 @@ def _repeats(rows: Rows, keys: Hashes) -> Rows:
     shared = np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]])
     _, firsts, groups = np.unique(keys[shared], return_index=True, return_inverse=True)
     pairs = np.column_stack([rows[shared][firsts][groups], rows[shared]])
-    return pairs[pairs[:, 0] != pairs[:, 1]]
+    return np.compress(pairs[:, 0] != pairs[:, 1], pairs, axis=0)
 
 
 def _repeated_links(rows: Rows, links: Hashes, hashes: Hashes) -> Rows:

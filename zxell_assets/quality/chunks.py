@@ -15,16 +15,19 @@ from zxell_assets.quality.function_words import KEYS, LANGUAGES, MULTIPLIER, SLO
 WORD, FILLER, NUMBER, LINK, CODE, BLOB, SYNTAX = range(7)
 """CODE could stand in prose now and then; SYNTAX hardly ever does."""
 STARTS_LINE, ENDS_SENTENCE, STARTS_LOWER, STARTS_UPPER, IS_UNSPACED, HAS_AT = (1 << bit for bit in range(6))
-ODD_LETTERS, LOST_LETTERS = 64, 128
+ODD_LETTERS, LOST_LETTERS, HOLDS_FULL_STOP = (1 << bit for bit in range(6, 9))
+FULL_STOP_AFTER_WORD = 1 << 9
+"""As opposed to one after an abbreviation or a number."""
 
-CHUNK = np.dtype([("start", "i4"), ("end", "i4"), ("kind", "u1"), ("marks", "u1"), ("function_words", "u2")], True)
+CHUNK = np.dtype([("start", "i4"), ("end", "i4"), ("kind", "u1"), ("marks", "u2"), ("function_words", "u2")], True)
 Chunks = NDArray[np.void]
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _DIGITS = "0123456789"
 _LONGEST_WORD = 48
+_LONGEST_RECORD = 200
 # No table of results has this many figures in a row without a name between them.
-_MOST_FIGURES = 24
+_MOST_FIGURES = 40
 
 
 def _pair_kinds() -> Bytes:
@@ -84,12 +87,19 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
         # Most chunks are plain words, and need no closer look.
         if _IS_LETTER[byte]:
             key, at = uint64(byte | 0x20), at + 1
-            while at < end and _IS_LOWER[data[uint64(at)]]:
-                key, at = key << uint64(8) | uint64(data[uint64(at)]), at + 1
+            while True:
+                while at < end and _IS_LOWER[data[uint64(at)]]:
+                    key, at = key << uint64(8) | uint64(data[uint64(at)]), at + 1
+                if at + 1 >= end or not _goes_on(data[uint64(at)], data[uint64(at + 1)]):
+                    break
+                key = key << uint64(16) | uint64(data[uint64(at)]) << uint64(8) | uint64(data[uint64(at + 1)])
+                key, at = key | uint64(0x2020), at + 2
             if at < end and _IS_PLAIN_END[data[uint64(at)]]:
                 at += 1
         if first < at <= first + _LONGEST_WORD and (at == end or data[uint64(at)] <= 0x20):
-            marks |= STARTS_UPPER >> (byte >> 5 & 1) | ENDS_SENTENCE * (data[uint64(at - 1)] == 0x2E)
+            marks |= STARTS_UPPER >> (byte >> 5 & 1)
+            if data[uint64(at - 1)] == 0x2E:
+                marks |= ENDS_SENTENCE | FULL_STOP_AFTER_WORD * (at - first > (4 if byte >= 0x61 else 6))
             hits = _is_function_word(key, language)
         elif CLASSES[decode(data, first)[0]] == UNSPACED:
             at, hits = _unspaced_run(data, first, end, language)
@@ -100,15 +110,25 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
             hits = _is_function_word(key, language)
             if marks & STARTS_LINE and kind < SYNTAX and _opens_a_record(data, first, at, end):
                 kind = SYNTAX
-        figures = 0 if kind == WORD and (at - first > 2 or hits) else figures + (kind == NUMBER)
+        figures = (
+            0
+            if kind == WORD and (at - first > 2 or hits or byte | 0x20 > 0x66)
+            else figures + (kind in (NUMBER, FILLER))
+        )
         chunk = chunks[count]
         chunk.start, chunk.end, chunk.marks, chunk.function_words = first - start, at - start, marks, min(hits, 0xFFFF)
         chunk.kind = BLOB if figures > _MOST_FIGURES and kind < LINK else kind
-        if figures == _MOST_FIGURES + 1 and kind == NUMBER:
+        if figures == _MOST_FIGURES + 1 and kind in (NUMBER, FILLER):
             for earlier in range(count - _MOST_FIGURES, count):
                 chunks[earlier].kind = max(chunks[earlier].kind, BLOB)
         count, marks = count + 1, 0
     return count
+
+
+@inner_kernel
+def _goes_on(byte: int, following: int) -> bool:
+    """An accented small letter, or an apostrophe or hyphen before a small letter."""
+    return bool((byte == 0xC3 and following >= 0x9F) or (byte in (0x27, 0x2D) and _IS_LOWER[following]))
 
 
 @inner_kernel
@@ -119,14 +139,13 @@ def _is_function_word(key: np.uint64, language: int) -> int:
 
 @inner_kernel
 def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, int]:
-    hits, pair = 0, uint64(0)
+    hits = 0
     while at < end:
         character, width = decode(data, at)
         if CLASSES[character] != UNSPACED:
             break
-        for place in range(at, at + 3):
-            pair = pair << uint64(8) | uint64(data[uint64(place)] | 0x20)
-        hits += _is_function_word(pair & uint64(0xFFFFFFFFFFFF), language)
+        key = uint64(data[uint64(at)]) << uint64(16) | uint64(data[uint64(at + 1)]) << uint64(8) | data[uint64(at + 2)]
+        hits += _is_function_word(key | uint64(0x202020), language) & (character < 0x30A0)
         at += width
     return at, hits
 
@@ -135,17 +154,20 @@ def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, i
 def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint64]:
     """Where the chunk ends, its kind and marks, and its key as a function word."""
     at, kind, marks, key = first, WORD, 0, uint64(0)
-    letters = digits = switches = dots = commas = slashes = run = longest = 0
-    previous, previous_class, is_link = 0x20, SPACE, False
+    letters = digits = switches = dots = octets = colons = commas = slashes = run = longest = 0
+    previous, previous_class, is_link, glued = 0x20, SPACE, False, False
     while at < end:
         character, width = decode(data, at)
         this = CLASSES[character]
-        if this in (SPACE, UNSPACED) and at > first:
+        # Full-width punctuation parts chunks as a space does.
+        if at > first and (
+            this in (SPACE, UNSPACED) or (this == PUNCTUATION and character >= 0x3000 and letters + digits)
+        ):
             break
         if character < 0x80 and previous < 0x80:
             kind = max(kind, _PAIR_KINDS[previous, character])
-            is_link |= previous == 0x2F and character == 0x2F and _IS_LETTER[data[first]] | (data[first] == 0x28)
-            slashes += character == 0x2F
+            is_link |= previous == 0x2F and character == 0x2F and at > first + 1 and data[at - 2] == 0x3A
+            slashes += previous == 0x2F and this == LOWER
             # A value right after a quoted key, or a quoted item right after another.
             if at > first + 1 and previous in (0x3A, 0x2C) and _IS_QUOTE[data[at - 2]] and this != PUNCTUATION:
                 kind = max(kind, CODE)
@@ -158,11 +180,15 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
         if this in (LOWER, UPPER, DIGIT):
             if not letters + digits:
                 marks |= STARTS_LOWER * (this == LOWER) | STARTS_UPPER * (this == UPPER)
+            # Collectors that drop line breaks glue one sentence to the next.
+            glued |= bool(marks & ENDS_SENTENCE) and this == UPPER and run > 2
             marks &= ~ENDS_SENTENCE
             letters, digits = letters + (this != DIGIT), digits + (this == DIGIT)
             switches += LOWER <= previous_class <= DIGIT and this != previous_class and previous_class + this != 3
             switches += previous_class == LOWER and this == UPPER
             dots += previous == 0x2E and this != DIGIT and run > 1
+            octets += previous == 0x2E and this == DIGIT
+            colons += previous == 0x3A and this == DIGIT
             commas += previous in (0x2C, 0x25) and (this != DIGIT or letters > 0 or digits > 15 or previous == 0x25)
             run = run + 1 if LOWER <= previous_class <= DIGIT else 1
             longest = max(longest, run)
@@ -182,13 +208,18 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
             kind = LINK
         elif data[first] in (0x23, 0x40) and letters and kind == WORD and longest < _LONGEST_WORD:
             kind = FILLER  # a hashtag or a handle
-        elif longest > _LONGEST_WORD or (switches >= 4 and 4 * switches >= letters + digits) or digits > 24:
+        elif (
+            longest > _LONGEST_WORD
+            or (switches >= 4 and 4 * switches >= letters + digits)
+            or digits > 24
+            or (at - first > _LONGEST_WORD * 2 and not letters)
+        ):
             kind = BLOB
-        elif dots >= 2 or commas >= 2 or (slashes >= 2 and letters > 3) or switches >= 3:
+        elif dots >= 2 or commas >= 2 or max(octets, colons, switches) >= 3 or slashes >= 2 - (data[first] == 0x2F):
             kind = CODE
         elif kind == WORD and (digits or not letters):
             kind = NUMBER if digits else FILLER
-    return at, kind, marks, key
+    return at, kind, marks | HOLDS_FULL_STOP * (glued and kind == WORD), key
 
 
 @inner_kernel
@@ -199,7 +230,7 @@ def _is_odd_pair(previous: int, previous_class: int, character: int, this: int) 
     is_letter, after_letter = this in (LOWER, UPPER), previous_class in (LOWER, UPPER)
     if is_letter and after_letter:
         return previous_class == LOWER and this == UPPER
-    symbols = (previous_class == SYMBOL and previous < 0x25A0) or (this == SYMBOL and character < 0x25A0)
+    symbols = SYMBOL in (np.int64(previous_class), np.int64(this)) and max(previous, character) < 0x25A0
     return symbols or (0xC2 <= previous <= 0xE3 and previous_class == UPPER) or previous in (0xE2, 0xE3, 0x201A)
 
 
@@ -229,7 +260,14 @@ def _is_key(data: Bytes, first: int, end: int) -> bool:
 def _opens_a_record(data: Bytes, first: int, after: int, end: int) -> bool:
     """A line that starts with a lower-case key and a colon, or with a time to the second as in a log."""
     if data[after - 1] == 0x3A and _IS_LOWER[data[first]]:
-        return _is_key(data, first, after - 1)
+        line_end = after
+        while line_end < min(end, first + _LONGEST_RECORD) and data[line_end] != 0x0A:
+            line_end += 1
+        # The speakers of a chat are lower-case too, but they speak in sentences.
+        is_speech = (
+            line_end == first + _LONGEST_RECORD or _ENDS_SENTENCE[data[line_end - 1]] or data[line_end - 1] == 0x9D
+        )
+        return not is_speech and _is_key(data, first, after - 1)
     if CLASSES[data[first]] != DIGIT and data[first] != 0x5B and after - first != 3:
         return False
     for at in range(first + 2, min(first + 20, end - 5)):

@@ -34,6 +34,15 @@ class Findings:
         return ~self.kept & (self.reasons < Reason.empty)
 
     @cached_property
+    def placeholders(self) -> Selection:
+        """Known only as exact repeats. Unlike other suspects, they cast no doubt on the articles beside them."""
+        return self.suspects & (self.suspect == Reason.placeholder_page.bit)
+
+    @cached_property
+    def doubtful(self) -> Selection:
+        return self.suspects & ~self.placeholders
+
+    @cached_property
     def weighed(self) -> Selection:
         """What shares are shares of: all that has text and that nobody has excluded."""
         return self.kept | self.suspects
@@ -70,7 +79,7 @@ def count_reasons(reasons: NDArray[np.uint8]) -> list[dict[str, object]]:
 
 def describe(findings: Findings) -> Facts:
     langs, kept = findings.articles.langs, findings.kept
-    weighed, suspect = findings.bytes(langs, findings.weighed), findings.bytes(langs, findings.suspects)
+    weighed, suspect = findings.bytes(langs, findings.weighed), findings.bytes(langs, findings.doubtful)
     languages, histograms = [], {}
     for code in np.argsort(-weighed, kind="stable")[: np.count_nonzero(weighed)]:
         sizes = findings.sizes[kept & (langs.codes == code)]

@@ -6,10 +6,10 @@ from zxell_assets.kernels import Bytes
 
 _WORDS = {
     "en": "the and of to that with for is was are it he she they have has from this by be at not but his said",
-    "de": "der die das und ist nicht mit von den dem ein eine auf für sich zu im auch bei nach wird dass sie wie",
+    "de": "der die das und ist nicht mit von den dem ein eine auf für sich zu im auch bei nach wird dass sie wie "
+    "als aus um er hat einen einer zum zur vom über sind",
     "fr": "le les des et est une du dans pour qui à au aux sur pas par avec ce cette il elle ont été mais plus",
-    # Japanese has no spaces, so pairs of kana stand in.
-    "ja": "した して てい ます です いる ない こと って った から ある する いう とい では れて れた には ので とし",
+    "ja": "の に を は が と で て た",
 }
 LANGUAGE_BITS = {lang: 1 << number for number, lang in enumerate(_WORDS)}
 SLOT_BITS = 14

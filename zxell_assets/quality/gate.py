@@ -13,15 +13,20 @@ from zxell_assets.store.manifests import Check
 from zxell_assets.store.reasons import Reason
 from zxell_assets.wording import counted, excerpt, listed, percent
 
+# Exact repeats of a paywall page are removed with certainty, and sound archives hold a percent or so of them.
+_PLACEHOLDER_FACTOR = 5
+
 
 def check_articles(findings: Findings, new: Selection, gate: GateSettings) -> list[Check]:
     def with_reason(reason: Reason) -> Selection:
         return findings.suspects & (findings.suspect & reason.bit > 0)
 
+    limit = gate.max_suspect_share
     return [
-        _check_share("suspect_share", "suspects", findings, findings.suspects, gate),
-        _check_share("arrow_count", "texts with `=>` dumps", findings, with_reason(Reason.structure_dump), gate),
-        _check_share("zlib_ratio", "texts that compress too well", findings, with_reason(Reason.low_zlib_ratio), gate),
+        _check_share("suspect_share", "suspects", findings, findings.doubtful, limit),
+        _check_share("arrow_count", "texts with `=>` dumps", findings, with_reason(Reason.structure_dump), limit),
+        _check_share("zlib_ratio", "texts that compress too well", findings, with_reason(Reason.low_zlib_ratio), limit),
+        _check_share("placeholder_share", "placeholders", findings, findings.placeholders, _PLACEHOLDER_FACTOR * limit),
         _check_length_gap(findings, gate),
         check_new_batch(findings, new, gate),
         _check_rescued_dumps(findings),
@@ -30,8 +35,8 @@ def check_articles(findings: Findings, new: Selection, gate: GateSettings) -> li
     ]
 
 
-def _check_share(name: str, what: str, findings: Findings, suspects: Selection, gate: GateSettings) -> Check:
-    langs, limit = findings.articles.langs, gate.max_suspect_share
+def _check_share(name: str, what: str, findings: Findings, suspects: Selection, limit: float) -> Check:
+    langs = findings.articles.langs
     totals = findings.bytes(langs, findings.weighed)
     shares = findings.bytes(langs, suspects) / np.maximum(totals, 1)
     # A stray label on a handful of articles is not a language, unless they weigh on the corpus as a whole.

@@ -25,16 +25,17 @@ def new_rows(articles: Articles) -> Selection:
         return np.zeros(len(articles), np.bool_)
     known = articles.store.read_table(last.files["raw_ledger"][0], ["row_hash"])["row_hash"].to_numpy()
     known, hashes = np.sort(known), articles["row_hash"]
-    return np.not_equal(known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)], hashes)
+    is_new: Selection = known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)] != hashes
+    return is_new
 
 
 def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> Check:
     limit, lines = _BATCH_LIMIT_FACTOR * gate.max_suspect_share, []
     for lang, batch, earlier in _by_language(findings, new):
-        suspects = batch & findings.suspects
+        suspects = batch & findings.doubtful
         share = findings.sizes[suspects].sum() / findings.sizes[batch].sum()
         if share > limit and suspects.sum() >= _FEWEST_SUSPECTS:
-            before = findings.sizes[earlier & findings.suspects].sum() / max(1, findings.sizes[earlier].sum())
+            before = findings.sizes[earlier & findings.doubtful].sum() / max(1, findings.sizes[earlier].sum())
             lines.append(
                 f"{excerpt(lang)}: suspects are {percent(share)} of the bytes of "
                 f"{counted(batch.sum(), 'new article')}, "

@@ -39,10 +39,14 @@ abbonati
 続きを(お読み|読む)|ログインして|削除された(か|可能性)|メンテナンス中
 """
 PHRASE = re.compile("|".join(_PHRASES.strip().splitlines()))
-# A notice shows what it is early on.
-_OPENING_BYTES = 300
+# Too weak to tell a notice by, but enough to tell a repeated notice from a repeated story.
+_HINTS = r"cookie|javascript|browser|captcha|paywall|subscri|log ?in|sign in|\babos?\b|abonn|werbefrei|会員|ログイン"
+# A notice stands in place of the article, or before or after it.
+_END_BYTES = 200
 
 
-def opens_like_notice(texts: pa.Array) -> NDArray[np.bool_]:
-    openings = pc.binary_slice(texts.cast(pa.large_binary()), 0, _OPENING_BYTES).view(pa.large_string())
-    return np.array(pc.match_substring_regex(openings, PHRASE.pattern, ignore_case=True), np.bool_)
+def has_notice_words(texts: pa.Array) -> NDArray[np.bool_]:
+    data = texts.cast(pa.large_binary())
+    ends = (pc.binary_slice(data, 0, _END_BYTES), pc.binary_slice(data, -_END_BYTES, 2**40))
+    joined = pc.binary_join_element_wise(*ends, pa.scalar(b" ", data.type)).view(pa.large_string())
+    return np.array(pc.match_substring_regex(joined, f"{PHRASE.pattern}|{_HINTS}", ignore_case=True), np.bool_)

@@ -14,9 +14,12 @@ _FEWEST_TURNS = 4
 
 
 @inner_kernel
-def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> tuple[int, int, int]:
-    """The repeated bytes, and the start and end of the longest loop. `seen` may hold places in earlier texts."""
-    repeated = loop_start = loop_end = 0
+def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> tuple[int, int, int, int]:
+    """The repeated bytes, the short repeats, and the start and end of the longest loop.
+
+    `seen` may hold places in earlier texts.
+    """
+    repeated = echoes = loop_start = loop_end = 0
     at, counted_to, last_anchor, window = start, start, start, uint64(0)
     while at < end:
         window = window << uint64(8) | uint64(data[uint64(at)])
@@ -37,6 +40,7 @@ def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> 
         while first > counted_to and first - period > start and data[first - 1] == data[first - 1 - period]:
             first -= 1
         if last - first < _SHORTEST_REPEAT:
+            echoes += last - first >= 8
             continue
         repeated += last - first
         # The last turn may lack the space or newline that parts the others.
@@ -44,4 +48,4 @@ def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> 
         if is_loop and last - first + period > loop_end - loop_start:
             loop_start, loop_end = first - period - start, last - start
         at = counted_to = last_anchor = last
-    return repeated, loop_start, loop_end
+    return repeated, echoes, loop_start, loop_end

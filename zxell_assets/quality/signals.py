@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from numba import int64
 from numpy.typing import NDArray
 
 from zxell_assets.kernels import Bytes, Offsets, kernel, utf8_of
@@ -10,7 +11,9 @@ from zxell_assets.quality.chunks import (
     CHUNK,
     CODE,
     ENDS_SENTENCE,
+    FULL_STOP_AFTER_WORD,
     HAS_AT,
+    HOLDS_FULL_STOP,
     IS_UNSPACED,
     LINK,
     LOST_LETTERS,
@@ -24,7 +27,7 @@ from zxell_assets.quality.chunks import (
     Chunks,
     cut_into_chunks,
 )
-from zxell_assets.quality.notice_phrases import opens_like_notice
+from zxell_assets.quality.notice_phrases import has_notice_words
 from zxell_assets.quality.repeats import SLOTS, find_repeats
 
 _COUNTS = (
@@ -36,8 +39,7 @@ _COUNTS = (
     "numbers",
     "most_figures",  # bytes in a row of numbers and their punctuation
     "sentences",
-    "lower_starts",  # of sentences
-    "upper_starts",
+    "lower_starts",  # sentences of one line that start in lower case, less half of those that do not
     "longest_sentence",  # in words, within a line
     "machine_bytes",
     "machine_peak",  # the highest score of any stretch
@@ -46,9 +48,10 @@ _COUNTS = (
     "lost_letters",
     "addresses",
     "repeated_bytes",
+    "echoes",  # short repeats, each of which stands for about sixteen bytes
     "loop_start",
     "loop_end",
-    "opens_like_notice",
+    "notice_words",  # at either end
 )
 SIGNAL = np.dtype([(name, "i4") for name in _COUNTS])
 Signals = NDArray[np.void]
@@ -59,7 +62,7 @@ def measure(texts: pa.Array, language_bits: Bytes) -> Signals:
     signals = np.zeros(len(texts), SIGNAL)
     chunks = np.empty(np.diff(offsets).max(initial=0), CHUNK)
     _measure(data, offsets, language_bits, chunks, signals)
-    signals["opens_like_notice"] = opens_like_notice(texts)
+    signals["notice_words"] = has_notice_words(texts)
     return signals
 
 
@@ -85,10 +88,11 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
     seen = np.zeros(SLOTS, np.int64)
     for row in range(len(signals)):
         start, end, signal = offsets[row], offsets[row + 1], signals[row]
-        count = cut_into_chunks(data, start, end, np.int64(language_bits[row]), chunks)
+        count = cut_into_chunks(data, start, end, int64(language_bits[row]), chunks)
         signal.size = end - start
-        signal.repeated_bytes, signal.loop_start, signal.loop_end = find_repeats(data, start, end, seen)
+        signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = find_repeats(data, start, end, seen)
         score = stretch = sentence = figures = after_sentence = 0
+        lower_lead = 0.0
         peak = longest_stretch = longest_sentence = all_words = word_bytes = function_words = 0
         for chunk in chunks[:count]:
             kind, marks, size = chunk.kind, chunk.marks, chunk.end - chunk.start
@@ -108,15 +112,17 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 signal.syntax += kind == SYNTAX
                 signal.addresses += marks & HAS_AT != 0
                 signal.most_figures = max(signal.most_figures, figures * (kind in (NUMBER, CODE, BLOB)))
-            if after_sentence:
-                signal.lower_starts += marks & STARTS_LOWER != 0
-                signal.upper_starts += marks & STARTS_UPPER != 0
-            after_sentence = marks & ENDS_SENTENCE
-            if marks & (ENDS_SENTENCE | ODD_LETTERS | LOST_LETTERS):
+            if marks & STARTS_LINE:
+                lower_lead = 0
+            elif after_sentence:
+                lower_lead += (marks & STARTS_LOWER != 0) - (marks & STARTS_UPPER != 0) / 2
+                signal.lower_starts = max(signal.lower_starts, lower_lead)
+            after_sentence = marks & FULL_STOP_AFTER_WORD
+            if marks & (ENDS_SENTENCE | ODD_LETTERS | LOST_LETTERS | HOLDS_FULL_STOP):
                 signal.lost_letters += max(1, size // 8) * (marks & LOST_LETTERS != 0)
                 signal.odd_letters += marks & ODD_LETTERS != 0
-                signal.sentences += after_sentence != 0
-                sentence *= not after_sentence
+                signal.sentences += marks & (ENDS_SENTENCE | HOLDS_FULL_STOP) != 0
+                sentence *= not marks & (ENDS_SENTENCE | HOLDS_FULL_STOP)
         signal.words, signal.word_bytes, signal.function_words = all_words, word_bytes, function_words
         signal.machine_peak, signal.longest_sentence = peak, longest_sentence
         signal.longest_without_function_word = longest_stretch

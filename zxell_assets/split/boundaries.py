@@ -1,13 +1,18 @@
 """Which of a language's articles are held out: the newest, unless the boundaries are pinned."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zxell_assets.hashing import Hashes
 from zxell_assets.settings import SplitSettings
 from zxell_assets.store.articles import NO_DATE, Rows
+
+if TYPE_CHECKING:  # `zxell trace` has no time to import numba.
+    from zxell_assets.hashing import Hashes
 
 TRAIN, VAL, TEST, REJECTED = 0, 1, 2, 255
 _HELD_OUT_SHARE = 0.1

@@ -63,7 +63,7 @@ def _probe(
             if not bits[bit >> 3] >> (bit & 7) & 1:
                 continue
             # Keys are spread evenly, so each lies close to where its size says.
-            place = min(np.int64(value * (len(keys) / 2**32)), len(keys) - 1)
+            place = min(int(value * (len(keys) / 2**32)), len(keys) - 1)
             low, high, step = place, place, 64
             while (low > 0 and keys[low] >= value) or (high < len(keys) - 1 and keys[high] < value):
                 low, high, step = max(0, place - step), min(len(keys) - 1, place + step), 4 * step

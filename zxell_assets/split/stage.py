@@ -87,7 +87,8 @@ def _split_without_leaks(
 
 
 def _leaks(splits: Bytes, containers: Rows) -> Rows:
-    return containers[np.isin(splits[containers[:, 0]], (VAL, TEST)) & (splits[containers[:, 1]] == TRAIN)]
+    held, container = splits[containers].T
+    return np.compress(np.isin(held, (VAL, TEST)) & (container == TRAIN), containers, axis=0)
 
 
 def _describe(articles: Articles, timeline: Timeline, splits: Bytes) -> dict[str, object]:

@@ -10,7 +10,7 @@ from zxell_assets.store.reasons import Reason
 SHORTEST = 4000
 # Prose with few repeats does not compress below this, so up to here only the others need compressing.
 _PLAIN_PROSE_RATIO = 0.22
-_FEW_REPEATS = 0.15
+_FEW_REPEATS = 0.45
 
 
 def zlib_ratio(content: bytes) -> float:
@@ -19,7 +19,8 @@ def zlib_ratio(content: bytes) -> float:
 
 def detect(batch: Batch) -> Iterator[Finding]:
     signals, limit = batch.signals, batch.limits.min_zlib_ratio
-    is_plain = (signals["repeated_bytes"] < _FEW_REPEATS * signals["size"]) & (signals["sentences"] > 0)
+    repeats = signals["repeated_bytes"] + 16 * signals["echoes"]
+    is_plain = (repeats < _FEW_REPEATS * signals["size"]) & (signals["sentences"] > 0)
     is_plain &= (2 * signals["word_bytes"] > signals["size"]) & (limit <= _PLAIN_PROSE_RATIO)
     for row, text in batch.where((signals["size"] > SHORTEST) & ~is_plain):
         if zlib_ratio(text) < limit:

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-import pycld2
+import numpy as np
+import pycld2  # type: ignore[import-untyped]
 
 from zxell_assets.quality.batch import Batch, Finding
+from zxell_assets.quality.chunks import STARTS_LINE
+from zxell_assets.quality.signals import chunks_of
 from zxell_assets.store.reasons import Reason
 
 # The identifier confuses these with one another.
@@ -17,6 +20,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 
 _FEWEST_WORD_BYTES = 60
 _FUNCTION_WORD_SHARE = 0.06
+_BYTES_PER_FUNCTION_WORD = 100
 _SAMPLE_BYTES = 400
 # Articles quote posts in other languages, but none this long.
 _LONGEST_QUOTATION = 800
@@ -25,18 +29,18 @@ _LONGEST_NONSENSE = 250
 
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
-    is_unsure = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]
-    is_unsure |= signals["longest_without_function_word"] >= _LONGEST_NONSENSE
+    lacks_grammar = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]
+    is_unsure = lacks_grammar | (signals["longest_without_function_word"] >= _LONGEST_NONSENSE)
     for row, text in batch.where(is_unsure & (signals["word_bytes"] >= _FEWEST_WORD_BYTES)):
         expected = _codes_for(batch.langs[row])
         if not expected:
             continue
         if not batch.language_bits[row] and all(_language(sample) in expected for sample in _samples(text)):
             continue
-        if reason := _fault(text, expected):
+        if lacks_grammar[row] and (reason := _fault(text, expected)):
             yield Finding(row, reason)
         else:
-            yield from _foreign_passages(row, text, expected)
+            yield from _foreign_passages(row, text, expected, int(batch.language_bits[row]))
 
 
 @cache
@@ -82,11 +86,19 @@ def _has_figures(text: bytes) -> bool:
     return 25 * len(re.findall(rb"[\d,(]", text)) > len(text)
 
 
-def _foreign_passages(row: int, text: bytes, expected: frozenset[str]) -> Iterator[Finding]:
+def _foreign_passages(row: int, text: bytes, expected: frozenset[str], language_bit: int) -> Iterator[Finding]:
     """Runs of whole lines. Short lines tell nothing, and go with the run around them."""
+    chunks = chunks_of(text, language_bit)
+    firsts = np.flatnonzero(chunks["marks"] & STARTS_LINE)
+    function_words = dict(
+        zip(chunks["start"][firsts].tolist(), np.add.reduceat(chunks["function_words"], firsts).tolist(), strict=True)
+    )
     start, run, reason = 0, None, Reason.kept
     for line in [*text.split(b"\n"), None]:
-        fault = None if line is None or len(line) < _FEWEST_WORD_BYTES else _fault(line, expected)
+        is_unsure = line and len(line) >= max(
+            _FEWEST_WORD_BYTES, _BYTES_PER_FUNCTION_WORD * function_words.get(start, 0)
+        )
+        fault = _fault(line, expected) if line and is_unsure else None
         if line is not None and fault:
             is_nonsense = fault == Reason.not_prose or _language(line) == "la"
             run, reason = (run[0] if run else start, start + len(line)), Reason.not_prose if is_nonsense else fault

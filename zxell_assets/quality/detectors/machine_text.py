@@ -29,16 +29,23 @@ _SYNTAX_REACH = 1000
 _CODE_REACH = 60
 _LONGEST_CODE_LINE = 160
 _LONGEST_INTRODUCED_QUOTE = 2500
-_LONGEST_BARE_QUOTE = 400
+_LONGEST_BARE_QUOTE = 1000
 
 _MARKUP = re.compile(rb"</?[a-zA-Z][\w:-]*[ >/]|\[/\w+\]|&#?\w+;|\\[nu]")
 _DATA = re.compile(rb"""["']\s?(:|=>)\s?\S""")
+_TALK_OF_CODE = re.compile(
+    r"\b(code|snippet|script|skript|f[uo]n[ck]tion(?! ?\w*\()|"
+    r"compiler|programm(er|ing|ier\w*)|developers?|python|syntax)\b|コード|関数",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"[.!?。][\"”’»“」]?(\s|$)|。")
 
 
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
-    mostly_machine = 2 * signals["machine_bytes"] > signals["size"]
+    mostly_machine = (2 * signals["machine_bytes"] > signals["size"]) | (
+        20 * signals["word_bytes"] < signals["size"] - 100
+    )
     for row, text in batch.where((signals["machine_peak"] >= _JUNK_SCORE) | (signals["syntax"] > 1) | mostly_machine):
         chunks = chunks_of(text)
         loose_syntax = chunks["kind"] == SYNTAX
@@ -86,8 +93,7 @@ def _is_quotation(text: bytes, span: Span, chunks: Chunks) -> bool:
     in_a_sentence = re.search(rb"[^\s.!?\x82] ?$", before) and re.match(rb" ?[a-z,\xe3]|$", after)
     if len(lines) == 1 and not before.endswith(b"\n"):
         return bool(in_a_sentence and (after or code.endswith(b".")))
-    is_data = len(_DATA.findall(code)) + len(_MARKUP.findall(code)) > 2
-    return len(lines) > 1 and len(code) <= _LONGEST_BARE_QUOTE and not is_data and bool(after)
+    return len(code) <= _LONGEST_BARE_QUOTE and bool(_TALK_OF_CODE.search(before.decode(errors="ignore")))
 
 
 def _widen(chunks: Chunks, first: int, last: int) -> Span:

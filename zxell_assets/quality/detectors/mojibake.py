@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from zxell_assets.quality.batch import Batch, Finding
 from zxell_assets.store.reasons import Reason
 
@@ -14,7 +16,9 @@ _FEWEST_FAULTS = 3
 
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
-    for row, text in batch.where((signals["odd_letters"] > 0) | (signals["lost_letters"] >= _FEWEST_FAULTS)):
+    for row, text in batch.where(
+        signals["odd_letters"] + signals["lost_letters"] >= np.clip(signals["size"] / 300, 1, _FEWEST_FAULTS)
+    ):
         from ftfy.badness import badness
 
         decoded = text.decode()

@@ -2,18 +2,41 @@
 
 from collections.abc import Iterator
 
-from zxell_assets.quality.batch import Batch, Finding
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from zxell_assets.quality.batch import Batch, Finding, Span
 from zxell_assets.quality.notice_phrases import PHRASE
 from zxell_assets.store.reasons import Reason
 
 _LONGEST = 6000
+_END_LINES = 3
 _BYTES_PER_PHRASE = 250
 # A longer text with one such phrase may be a brief about an outage or a law on cookies.
 _SHORTEST_NEWS = 130
 
 
 def detect(batch: Batch) -> Iterator[Finding]:
-    for row, text in batch.where((batch.signals["opens_like_notice"] > 0) & (batch.signals["size"] < _LONGEST)):
-        phrases = [found[0] for found in PHRASE.finditer(text.decode().lower())]
-        if len(phrases) * _BYTES_PER_PHRASE >= len(text) and (len(set(phrases)) > 1 or len(text) < _SHORTEST_NEWS):
-            yield Finding(row, Reason.notice_page)
+    candidates = [
+        (row, span, passage.decode().lower())
+        for row, text in batch.where(batch.signals["notice_words"] > 0)
+        for span, passage in _passages(text)
+        if len(passage) < _LONGEST
+    ]
+    counts = pc.count_substring_regex(pa.array([passage for *_, passage in candidates], pa.string()), PHRASE.pattern)
+    for (row, span, passage), count in zip(candidates, counts.to_pylist(), strict=True):
+        size = len(passage.encode())
+        if count and count * _BYTES_PER_PHRASE >= size:
+            kinds = len({found[0] for found in PHRASE.finditer(passage)})
+            if kinds >= (3 if span else 1 if size < _SHORTEST_NEWS else 2):
+                yield Finding(row, Reason.notice_page, span)
+
+
+def _passages(text: bytes) -> Iterator[tuple[Span | None, bytes]]:
+    """The whole text, and the lines at its ends."""
+    yield None, text
+    lines, start = text.split(b"\n"), 0
+    for number, line in enumerate(lines if len(lines) > 1 else ()):
+        if min(number, len(lines) - 1 - number) < _END_LINES:
+            yield (start, start + len(line)), line
+        start += len(line) + 1

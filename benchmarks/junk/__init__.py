@@ -1,0 +1,1 @@
+"""Planting junk in real news, and measuring how much of it gets through."""
