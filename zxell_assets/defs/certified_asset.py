@@ -4,6 +4,7 @@ A blocking check alone stops only the run that it failed in. So checks are part 
 only on a pass, and every stage asks for its inputs' certificates before it reads them.
 """
 
+import warnings as python_warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from inspect import getdoc
@@ -14,16 +15,16 @@ import dagster as dg
 from zxell_assets import alerts
 from zxell_assets.defs.metadata import check_result, describe
 from zxell_assets.project import Project
-from zxell_assets.report.page import write_report
+from zxell_assets.report.page import refresh_report
 from zxell_assets.store.building import Build
 from zxell_assets.store.lineage import lineage
+from zxell_assets.store.manifests import Manifest
 from zxell_assets.wording import harmless
 from zxell_model.errors import Blocked, ZxellError
 
 Stage = Callable[[Project, dg.AssetExecutionContext], Build]
 AssetFactory = Callable[[Project], dg.AssetsDefinition]
 EXIT_STATUS = "exit_status"
-_REPORTED = ("shard_index",)
 
 
 def certified_asset(
@@ -40,6 +41,8 @@ def certified_asset(
         name = stage.__name__
 
         def define(project: Project) -> dg.AssetsDefinition:
+            python_warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
+
             @dg.asset(
                 name=name,
                 description=getdoc(stage),
@@ -68,20 +71,16 @@ def certified_asset(
 def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> Iterator[Any]:
     try:
         manifest, rebuilt = stage(project, context)
-        if manifest.failures or (rebuilt and manifest.asset in _REPORTED):
-            write_report(project)
+        _alert_checks(project, manifest, context.run.run_id)
+        if manifest.failures or _is_time_to_report(project, context):
+            refresh_report(project)
     except Exception as error:
         # A full disk must not hide its own message behind that of a failed alert.
         with suppress(OSError):
             alerts.alert_failed_run(project, context.run.run_id, f"{stage.__name__}: {error}")
-            alerts.deliver(project)
         if isinstance(error, ZxellError | OSError):
             raise _failure(str(error), getattr(error, EXIT_STATUS, 1)) from None
         raise
-    alerts.alert_checks(project, manifest)
-    if manifest.failures:
-        alerts.alert_failed_run(project, context.run.run_id, None)
-    alerts.deliver(project)
 
     results = [check_result(check) for check in manifest.checks]
     if manifest.failures:
@@ -91,10 +90,26 @@ def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> I
         lines += [f"Also failed: {check.name}: {check.headline}" for check in others]
         raise _failure("\n".join([*lines, f"Report: {project.report}"]), Blocked.exit_status)
     yield dg.MaterializeResult(
-        metadata={"rebuilt": rebuilt, **describe(manifest)},
+        metadata={"rebuilt": rebuilt, **describe(project, manifest)},
         check_results=results,
         data_version=dg.DataVersion(manifest.content[:16]),
     )
+
+
+def _alert_checks(project: Project, manifest: Manifest, run_id: str) -> None:
+    """What is still waiting is sent as the run ends. A warning goes at once, since that may be hours away."""
+    is_new = alerts.alert_checks(project, manifest)
+    if manifest.failures:
+        alerts.alert_failed_run(project, run_id, None)
+    elif is_new:
+        alerts.deliver(project)
+
+
+def _is_time_to_report(project: Project, context: dg.AssetExecutionContext) -> bool:
+    """Before training starts, and at the end of the run."""
+    selected = context.job_def.asset_layer.executable_asset_keys
+    last = [asset for asset in lineage(project) if dg.AssetKey(asset) in selected][-1]
+    return context.asset_key.to_user_string() in ("shard_index", last)
 
 
 def _failure(message: str, exit_status: int) -> dg.Failure:

@@ -14,6 +14,7 @@ from zxell_model.files import write_atomically
 _DEFAULTS: dict[str, Any] = {
     "nux": {"enabled": False},
     "concurrency": {"pools": {"default_limit": 1, "granularity": "run"}},
+    "python_logs": {"python_log_level": "INFO"},
     "run_monitoring": {"enabled": True},
 }
 

@@ -1,17 +1,22 @@
 """Manifests as Dagster metadata. Users' text goes into tables and code blocks only, where it stays text."""
 
 import re
+import textwrap
 from typing import Any
 
 import dagster as dg
 
+from zxell_assets.project import Project
 from zxell_assets.report.plots import plots_of
 from zxell_assets.store.manifests import Check, Facts, Manifest
 from zxell_assets.wording import harmless
 
+_COLUMNS = 110
 
-def describe(manifest: Manifest) -> dict[str, Any]:
-    plots = {name: dg.MetadataValue.md(f"![{name}]({image})") for name, image in plots_of(manifest).items()}
+
+def describe(project: Project, manifest: Manifest) -> dict[str, Any]:
+    images = plots_of(project.store, manifest)
+    plots = {name: dg.MetadataValue.md(f"![{name}]({image})") for name, image in images.items()}
     return {**as_metadata(manifest.facts), **plots}
 
 
@@ -38,4 +43,9 @@ def _value(value: Any) -> Any:
 
 def _code_block(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{harmless(text)}\n{fence}"
+    # The page would grow as wide as an example. Lines that are not indented may be TOML to paste, and stay whole.
+    lines = [
+        textwrap.fill(line, _COLUMNS, subsequent_indent="      ") if line.startswith(" ") else line
+        for line in harmless(text).split("\n")
+    ]
+    return "\n".join([f"{fence}text", *lines, fence])

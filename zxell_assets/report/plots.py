@@ -5,77 +5,129 @@ from __future__ import annotations
 import base64
 import io
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic_core import from_json, to_json
 
+from zxell_assets.report import translation_plots
 from zxell_assets.store.manifests import Facts, Manifest
+from zxell_assets.store.parts import Store
+from zxell_assets.store.sealed import digest, read_sealed, write_sealed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 LENGTH_BINS = np.geomspace(10, 1e6, 51)
 RATIO_BINS = np.linspace(0, 1.1, 45)
 _MOST_LANGUAGES = 8
+_LABEL_CHARACTERS = 12
+# Raise it when a plot is drawn differently, so that stored images are drawn again.
+_VERSION = 1
+_STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "font.size": 9,
+}
 
-Draw = Callable[["Axes", Facts], None]
+Draw = Callable[["Figure", Facts], None]
 
 
-def _histograms(axes: Axes, counts: Mapping[str, Sequence[int]], bins: Any) -> None:
+def _histograms(figure: Figure, counts: Mapping[str, Sequence[int]], bins: Any) -> Axes:
+    axes = figure.subplots()
     for lang in sorted(sorted(counts, key=lambda lang: -sum(counts[lang]))[:_MOST_LANGUAGES]):
-        axes.stairs(100 * np.array(counts[lang]) / max(1, sum(counts[lang])), bins, label=lang, linewidth=1.5)
+        shares = 100 * np.array(counts[lang]) / max(1, sum(counts[lang]))
+        axes.stairs(shares, bins, label=lang[:_LABEL_CHARACTERS], linewidth=1.5)
     axes.set_ylabel("% of articles")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return axes
 
 
-def _lengths(axes: Axes, facts: Facts) -> None:
-    _histograms(axes, facts["_lengths"], np.log10(LENGTH_BINS))
+def _lengths(figure: Figure, facts: Facts) -> None:
+    axes = _histograms(figure, facts["_lengths"], np.log10(LENGTH_BINS))
     axes.set_xticks(range(1, 7), ["10 B", "100 B", "1 kB", "10 kB", "100 kB", "1 MB"])
 
 
-def _compression(axes: Axes, facts: Facts) -> None:
-    _histograms(axes, facts["_ratios"], RATIO_BINS)
-    axes.axvline(facts["_ratio_limit"], color="firebrick", linestyle="--", label="limit for long articles")
-    axes.set_xlabel("zlib ratio, in a sample")
+def _language_mix(figure: Figure, facts: Facts) -> None:
+    axes, shown = figure.subplots(), sorted(facts["languages"], key=lambda row: -row["megabytes"])[:_MOST_LANGUAGES]
+    total = sum(language["megabytes"] for language in facts["languages"]) or 1
+    bars = axes.barh(-np.arange(len(shown)), [100 * language["megabytes"] / total for language in shown], 0.6)
+    axes.bar_label(bars, fmt="%.1f%%", padding=3)
+    axes.set_yticks(-np.arange(len(shown)), [language["lang"][:_LABEL_CHARACTERS] for language in shown])
+    axes.set_xlabel("% of the cleaned text's bytes")
+    axes.margins(x=0.12)
 
 
-def _timeline(axes: Axes, facts: Facts) -> None:
-    languages = facts["languages"][:_MOST_LANGUAGES]
-    for place, language in enumerate(languages):
-        if months := facts["_months"].get(language["lang"]):
-            counts = np.array(list(months.values()))
-            heights = 0.8 * np.sqrt(counts / counts.max())
-            axes.bar(np.array(list(months), "M8[D]"), heights, 31, -place, align="edge", color="steelblue")
+def compression(figure: Figure, facts: Facts) -> None:
+    axes, limit = _histograms(figure, facts["_ratios"], RATIO_BINS), facts["_ratio_limit"]
+    axes.axvline(limit, color="firebrick", linestyle="--")
+    axes.text(
+        limit + 0.01, 0.98, "limit for\nlong articles", c="firebrick", va="top", transform=axes.get_xaxis_transform()
+    )
+    axes.set_xlabel(f"zlib ratio of the {facts.get('_ratios_of', 'tokens')}, in a sample of articles")
+
+
+def timeline(figure: Figure, facts: Facts) -> None:
+    """Each language has its own time axis: their collections can lie years apart."""
+    from matplotlib import dates
+
+    languages = [row for row in facts["languages"] if facts["_months"].get(row["lang"])][:_MOST_LANGUAGES]
+    if not languages:
+        figure.text(0.5, 0.5, "No article has a date.", ha="center")
+        return
+    figure.set_figheight(max(2.8, 0.7 * len(languages)))
+    marks = {}
+    for axes, language in zip(figure.subplots(len(languages), squeeze=False)[:, 0], languages, strict=True):
+        by_month = sorted(facts["_months"][language["lang"]].items())
+        months, counts = np.array([month for month, _ in by_month], "M8[M]"), np.array([n for _, n in by_month])
+        # A few stray dates would squeeze the rest against the edge.
+        first = np.searchsorted(np.cumsum(counts), 0.005 * counts.sum())
+        heights = np.bincount((months[first:] - months[first]).astype(int), counts[first:])
+        edges = (months[first] + np.arange(len(heights) + 1)).astype("M8[D]")
+        axes.stairs(heights, dates.date2num(edges), fill=True, color="lightsteelblue")
         for split, colour in (("val", "darkorange"), ("test", "firebrick")):
-            if start := language[f"{split}_from"]:
-                label = f"{split} starts" if not place else None
-                axes.vlines(np.array([start], "M8[D]"), -place, 0.9 - place, colour, label=label)
-    axes.set_yticks(0.4 - np.arange(len(languages)), [language["lang"] for language in languages])
+            if start := language.get(f"{split}_from"):
+                marks[f"{split} starts"] = axes.axvline(dates.date2num(np.datetime64(start)), color=colour)
+        ticks = dates.AutoDateLocator(minticks=3, maxticks=7)
+        axes.xaxis.set(major_locator=ticks, major_formatter=dates.AutoDateFormatter(ticks))
+        axes.set_yticks([heights.max()], [f"{heights.max():,.0f}"])
+        axes.set_ylabel(language["lang"][:_LABEL_CHARACTERS], rotation=0, ha="right", va="center", weight="bold")
+        axes.margins(x=0.01)
+    if marks:
+        figure.legend(marks.values(), marks.keys(), loc="outside right upper")
 
 
 PLOTS: dict[str, dict[str, Draw]] = {
-    "cleaned_articles": {"article_lengths": _lengths},
-    "split_boundaries": {"articles_by_month": _timeline},
-    "shard_index": {"compression": _compression},
+    "cleaned_articles": {"language_mix": _language_mix, "article_lengths": _lengths},
+    "split_boundaries": {"articles_by_month": timeline},
+    "shard_index": {"compression": compression},
+    "checked_translations": {"length_ratios_of_translations": translation_plots.length_ratios},
+    "filtered_translations": {"scores_of_translations": translation_plots.scores},
+    "ablation_table": {"arms_of_the_ablation": translation_plots.arms},
 }
 
 
-def plots_of(manifest: Manifest) -> dict[str, str]:
-    return {name: _render(draw, to_json(manifest.facts)) for name, draw in PLOTS.get(manifest.asset, {}).items()}
+def plots_of(store: Store, manifest: Manifest) -> dict[str, str]:
+    """Kept in the store, since importing matplotlib would be most of a run that has nothing to do."""
+    if manifest.asset not in PLOTS:
+        return {}
+    path, key = store.folder / "plots" / f"{manifest.asset}.json", digest(_VERSION, manifest.facts)
+    if (stored := read_sealed(path)) and stored["key"] == key:
+        return dict(stored["images"])
+    images = {name: render(draw, manifest.facts) for name, draw in PLOTS[manifest.asset].items()}
+    write_sealed(path, {"key": key, "images": images})
+    return images
 
 
-@lru_cache(maxsize=8)
-def _render(draw: Draw, facts: bytes) -> str:
+def render(draw: Draw, facts: Facts) -> str:
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure((6.4, 2.8), dpi=100)
-    figure.subplots_adjust(left=0.09, right=0.98, top=0.97, bottom=0.17)
-    axes = figure.subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    draw(axes, from_json(facts))
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, loc="upper left")
     image = io.BytesIO()
-    figure.savefig(image, format="png")
+    with rc_context(_STYLE):
+        figure = Figure((5.6, 2.8), dpi=110, layout="constrained")
+        draw(figure, facts)
+        figure.savefig(image, format="png", metadata={"Software": None})
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
