@@ -6,9 +6,9 @@ import awkward as ak
 import gigatoken
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels import Offsets, kernel, utf8_of
 from zxell_model.errors import BadInput
@@ -16,60 +16,36 @@ from zxell_model.shard_format import TOKEN
 
 Tokens = NDArray[np.uint16]
 
-# Under a normaliser the two encoders differ on characters that combine, vanish or expand.
-_NORMALISED_APART = r"[\pM\p{Cf}\p{Cc}\x{FF61}-\x{FFDC}\x{1100}-\x{11FF}\x{3130}-\x{318F}\x{3200}-\x{327F}\x{FFFD}]"
 _CHECKED_TEXTS = 6
 _LONGEST_CHECKED = 20_000
+_Piece = ModelProto.SentencePiece
 
 
 class Encoder:
+    """The fast encoder only merges. Its normaliser and its special tokens differ from SentencePiece's, and are off."""
+
     def __init__(self, model: bytes) -> None:
         self.reference = SentencePieceProcessor.from_proto(model)
         self.eos: int = self.reference.eos_id()
-        self._normalises = "ｶﬁ" not in self.reference.normalize("ｶﬁ")
-        self._special = [
-            self.reference.id_to_piece(number)
-            for number in range(self.reference.get_piece_size())
-            if self.reference.is_control(number) or self.reference.is_unknown(number)
-        ]
-        try:
-            self._fast: gigatoken.Tokenizer | None = gigatoken.Tokenizer.from_sentencepiece(model)
-        except (ValueError, NotImplementedError, RuntimeError):
-            self._fast = None  # It takes BPE models with byte fallback only.
+        proto = ModelProto.FromString(model)
+        rules = proto.normalizer_spec
+        has_symbols = any(piece.type == _Piece.USER_DEFINED for piece in proto.pieces)
+        self._normalises = bool(rules.precompiled_charsmap or rules.remove_extra_whitespaces or has_symbols)
+        self._fast = _merger(proto, normalised=self._normalises) if _merges_alike(proto) else None
 
     def encode(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         """All tokens, without EOS, and how many each text has."""
-        is_fast = ~self._needs_reference(texts)
-        groups = [(~is_fast, self._encode_slowly(texts.filter(~is_fast)))]
-        if is_fast.any():
-            groups.append((is_fast, self._encode_checked(texts if is_fast.all() else texts.filter(is_fast))))
-        tokens, counts = groups[-1][1] if is_fast.all() else interleave(len(texts), groups)
+        tokens, counts = self._encode_checked(texts) if self._fast and len(texts) else self._encode_slowly(texts)
         if (tokens == self.eos).any():
             raise BadInput(
                 "tokenizer.model can produce its EOS id from plain text, so articles could not be told apart."
             )
         return tokens, counts
 
-    def _needs_reference(self, texts: pa.Array) -> NDArray[np.bool_]:
-        """The fast encoder reads a literal `</s>` as the EOS."""
-        needed = np.full(len(texts), self._fast is None)
-        data, offsets = utf8_of(texts)
-        for opening in {piece.encode()[0] for piece in self._special}:
-            places = offsets[0] + np.flatnonzero(data[offsets[0] : offsets[-1]] == opening)
-            rows = np.unique(np.searchsorted(offsets, places, side="right") - 1)
-            needed[rows] |= [
-                any(piece in text for piece in self._special) for text in texts.take(rows).tolist()
-            ] or False
-        if self._normalises:
-            without_newlines = pc.replace_substring(texts, "\n", " ")
-            pattern = _NORMALISED_APART + r"|[＜﹤]"
-            needed |= np.array(pc.match_substring_regex(without_newlines, pattern), np.bool_)
-        return needed
-
     def _encode_checked(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         """One disagreement in a sample, as after a library's upgrade, sends the whole batch to SentencePiece."""
         assert self._fast
-        data, offsets = utf8_of(texts)
+        data, offsets = utf8_of(self._normalised(texts) if self._normalises else texts)
         content = ak.contents.NumpyArray(data, parameters={"__array__": "byte"})
         strings = ak.contents.ListOffsetArray(
             ak.index.Index64(offsets), content, parameters={"__array__": "bytestring"}
@@ -82,26 +58,48 @@ class Encoder:
                 return self._encode_slowly(texts)
         return tokens, np.diff(ends)
 
+    def _normalised(self, texts: pa.Array) -> pa.Array:
+        return pa.array(map(self.reference.normalize, texts.cast(pa.large_binary()).to_pylist()), pa.large_binary())
+
     def _encode_slowly(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         encoded = [np.array(self.reference.encode(text), TOKEN) for text in texts.to_pylist()]
         return np.concatenate([np.empty(0, TOKEN), *encoded]), np.array([len(ids) for ids in encoded], np.int64)
+
+
+def _merges_alike(proto: ModelProto) -> bool:
+    """Whether a ranked list of merges describes the model. Every trained BPE model passes; an edited one may not."""
+    normal = {piece.piece: piece.score for piece in proto.pieces if piece.type == _Piece.NORMAL}
+    scores = [score for text, score in normal.items() if len(text) > 1]
+    return (
+        len(set(scores)) == len(scores)
+        and set("".join(normal)) <= normal.keys()
+        and not any(piece.type == _Piece.UNUSED for piece in proto.pieces)
+        and not any(piece.type in (_Piece.CONTROL, _Piece.UNKNOWN) and len(piece.piece) == 1 for piece in proto.pieces)
+    )
+
+
+def _merger(proto: ModelProto, *, normalised: bool) -> gigatoken.Tokenizer | None:
+    """Changes `proto`."""
+    for number, piece in enumerate(proto.pieces):
+        if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN):
+            # Spaces are escaped before merging, so no text can spell this name, as it can `</s>`.
+            piece.piece = f" {number} "
+            if piece.type == _Piece.UNKNOWN:
+                proto.trainer_spec.unk_piece = piece.piece
+            piece.type = _Piece.NORMAL
+    if normalised:
+        rules = proto.normalizer_spec
+        rules.precompiled_charsmap, rules.remove_extra_whitespaces, rules.add_dummy_prefix = b"", False, False
+    try:
+        return gigatoken.Tokenizer.from_sentencepiece(proto.SerializeToString())
+    except (ValueError, NotImplementedError, RuntimeError):
+        return None  # It takes BPE models with byte fallback only.
 
 
 @lru_cache(maxsize=1)
 def encoder_for(model: bytes) -> Encoder:
     """Kept between tasks: the fast encoder remembers the words that it has seen."""
     return Encoder(model)
-
-
-def interleave(texts: int, groups: list[tuple[NDArray[np.bool_], tuple[Tokens, Offsets]]]) -> tuple[Tokens, Offsets]:
-    """Puts back in order the tokens of texts that were encoded in groups."""
-    counts = np.zeros(texts, np.int64)
-    for members, (_, own_counts) in groups:
-        counts[members] = own_counts
-    tokens, starts = np.empty(counts.sum(), TOKEN), np.cumsum(counts) - counts
-    for members, (own_tokens, own_counts) in groups:
-        copy_runs(own_tokens, np.cumsum(own_counts) - own_counts, own_counts, tokens, starts[members])
-    return tokens, counts
 
 
 @kernel
