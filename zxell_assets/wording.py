@@ -27,3 +27,7 @@ def percent(share: float) -> str:
 def listed(names: Iterable[str], most: int = 5) -> str:
     names = [excerpt(name, 80) for name in names]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.1f} MB"

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from zxell_assets.cli import init, run, status, ui
+from zxell_assets.cli import init, inspect, maintain, model, run, share, status, tokenizers, ui
 from zxell_assets.cli.options import Folder, choose_folder
 from zxell_assets.wording import harmless
 from zxell_model.errors import ZxellError
@@ -26,8 +26,21 @@ for command in (
     run.run,
     status.status,
     ui.ui,
+    inspect.peek,
+    inspect.trace,
+    inspect.audit,
+    inspect.report,
+    tokenizers.tokenizers,
+    share.sync,
+    share.export_shards,
+    maintain.verify,
+    maintain.gc,
+    model.sample,
+    model.compare,
+    model.export,
 ):
     app.command()(command)
+app.command("eval")(model.evaluate)
 
 
 def main() -> None:

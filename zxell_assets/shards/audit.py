@@ -54,12 +54,16 @@ def token_ratio(tokens: NDArray[np.uint16]) -> float:
     return len(zlib.compress(tokens.data)) / tokens.nbytes
 
 
+def quick_token_ratio(tokens: NDArray[np.uint16]) -> float:
+    return len(isal_zlib.compress(tokens.view(np.uint8).data, 1)) / tokens.nbytes
+
+
 def audit_shard(path: Path, eos: int, languages: list[str], limit: float) -> ShardAudit:
     shard = ShardFile.open(path, eos, languages)
     lengths, repetitive = shard.lengths, np.zeros(len(shard.ends), np.bool_)
     for number in np.flatnonzero(lengths > LONG_ARTICLE).tolist():
         tokens = shard.article(number)
-        if len(isal_zlib.compress(tokens.view(np.uint8).data, 1)) < (limit + _QUICK_MARGIN) * tokens.nbytes:
+        if quick_token_ratio(tokens) < limit + _QUICK_MARGIN:
             repetitive[number] = token_ratio(tokens) < limit
     sample = range(0, len(lengths), len(lengths) // _PLOTTED + 1)
     return ShardAudit(

@@ -1,15 +1,20 @@
 """Which article goes where. It depends on the text alone, never on files, ids or workers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zxell_assets.hashing import Hashes
-from zxell_assets.kernels import Bytes
 from zxell_assets.split.boundaries import REJECTED, TRAIN
 from zxell_assets.store.articles import Articles, Rows
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import FIRST_LANGUAGES, MAX_LANGUAGES
+
+if TYPE_CHECKING:  # `zxell trace` has no time to import numba.
+    from zxell_assets.hashing import Hashes
+    from zxell_assets.kernels import Bytes
 
 
 def shard_numbers(hashes: Hashes, splits: Bytes, train_shards: int) -> Rows:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zxell_assets.project import Project
 from zxell_assets.store import catalog
 from zxell_assets.store.certificates import Chain, certified_upstream, standing
+from zxell_assets.store.garbage import at_work
 from zxell_assets.store.lineage import lineage
 from zxell_assets.store.manifests import Manifest, Outcome, write_manifest
 from zxell_assets.store.parts import every_file
@@ -29,7 +30,7 @@ def materialize(
 ) -> Build:
     """`hold_lock=False` is for work that takes hours and writes only to a folder of its own."""
     recipe, store = lineage(project)[asset], project.store
-    with store.locked() if hold_lock else nullcontext():
+    with store.locked() if hold_lock else at_work(store):
         with nullcontext() if hold_lock else store.locked():
             upstream = certified_upstream(project, asset)
             state, _, manifest = standing(project, asset, upstream)

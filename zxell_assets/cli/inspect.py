@@ -1,0 +1,154 @@
+"""`zxell peek`, `trace`, `audit` and `report`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zxell_assets.cli.options import Folder, Overrides, folder_of, open_project
+from zxell_model.errors import BadInput, Blocked
+
+Tokenizer = Annotated[
+    Path | None, typer.Option(metavar="MODEL", help="Their SentencePiece model. [default: tokenizer.model beside them]")
+]
+Full = Annotated[bool, typer.Option("--full", help="Show whole texts.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, with whole texts.")]
+
+_SHOWN_CHARACTERS = 1200
+
+
+def peek(
+    shard: Annotated[
+        str | None, typer.Argument(metavar="[SHARD]", help="A shard, a split, or the path of any shard or folder.")
+    ] = None,
+    folder: Folder = None,
+    count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many articles.")] = 3,
+    lang: Annotated[str | None, typer.Option(help="Only this language.")] = None,
+    longest: Annotated[bool, typer.Option("--longest", help="The longest, instead of random ones.")] = False,
+    repetitive: Annotated[bool, typer.Option("--repetitive", help="Those that compress best.")] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="Draw the same articles each time.")] = None,
+    tokenizer: Tokenizer = None,
+    full: Full = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read articles from the shards, as the model gets them."""
+    from zxell_assets.cli.terminal import say
+    from zxell_assets.inspect.folders import ShardFolder
+    from zxell_assets.inspect.locating import ProjectShards
+    from zxell_assets.inspect.peeking import Order, pick_articles
+    from zxell_assets.shards.audit import token_ratio
+
+    if longest and repetitive:
+        raise BadInput("Give --longest or --repetitive, not both.")
+    here = folder_of(folder)
+    path, model = here / (shard or ""), tokenizer and here / tokenizer
+    if model or "/" in (shard or "") or path.is_file() or any(path.glob("*.bin")) or any(here.glob("*.bin")):
+        shards = ShardFolder.open(path if path.is_dir() else path.parent, model)
+        names = shards.named(None if path.is_dir() else path.name)
+    else:
+        own = ProjectShards(open_project(folder))
+        shards, names = own.folder, own.named(shard)
+    order: Order = "longest" if longest else "repetitive" if repetitive else "random"
+    articles = [
+        {
+            "shard": pick.shard.path.stem,
+            "offset": pick.offset,
+            "lang": pick.lang,
+            "tokens": len(pick.tokens),
+            "zlib_ratio": round(token_ratio(pick.tokens), 3),
+            "text": shards.decode(pick.tokens),
+        }
+        for pick in pick_articles(shards, names, order, count, lang, seed)
+    ]
+    if as_json:
+        print(json.dumps(articles, indent=1))
+        return
+    for article in articles:
+        say("{shard} {offset}  {lang}, {tokens:,} tokens, zlib ratio {zlib_ratio:.2f}".format_map(article), "bold")
+        _show_text(str(article["text"]), full=full)
+
+
+def trace(
+    wanted: Annotated[str, typer.Argument(metavar="ID|SHARD", help="An article's id, or a shard.")],
+    offset: Annotated[int | None, typer.Argument(metavar="[OFFSET]", help="Any token of the article, from 0.")] = None,
+    folder: Folder = None,
+    full: Full = False,
+    as_json: AsJson = False,
+) -> None:
+    """Follow a place in a shard to its source, or an id to its fate."""
+    from zxell_assets.cli.terminal import say
+    from zxell_assets.inspect.tracing import Tracer
+
+    project = open_project(folder)
+    tracer, path = Tracer(project), folder_of(folder) / wanted
+    if offset is not None and path.resolve().parent == project.shards_dir.resolve():
+        wanted = path.name
+    traces = [tracer.of_id(wanted)] if offset is None else tracer.of_place(wanted, offset)
+    if as_json:
+        print(json.dumps([{**found.facts, "texts": found.texts} for found in traces], indent=1, default=str))
+        return
+    for facts, texts in traces:
+        for name, fact in facts.items():
+            say(f"{name:12}{fact}".replace("\n", " ¶ "), "yellow" if name in ("note", "shards", "blocked") else "")
+        say()
+        for title, text in texts.items():
+            say(title, "bold")
+            _show_text(text, full=full)
+
+
+def audit(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of uint16 shards. It needs no project.")],
+    folder: Folder = None,
+    tokenizer: Tokenizer = None,
+    eos: Annotated[int | None, typer.Option(min=0, max=65535, help="The id after each article. [default: EOS]")] = None,
+    languages: Annotated[
+        str | None, typer.Option(metavar="A,B,…", help="What the language files' bytes mean. [default: en,de,fr,ja]")
+    ] = None,
+    overrides: Overrides = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Run the token checks on shards that were made elsewhere."""
+    from zxell_assets.cli.terminal import progress_bar, say, show_table
+    from zxell_assets.inspect.auditing import audit_folder, gate_with
+    from zxell_assets.inspect.folders import ShardFolder
+
+    here, gate = folder_of(folder), gate_with(overrides or [])
+    names = [name.strip() for name in languages.split(",")] if languages else None
+    shards = ShardFolder.open(here / directory, tokenizer and here / tokenizer, eos=eos, languages=names)
+    summary, checks = audit_folder(shards, gate, progress_bar)
+    if as_json:
+        print(json.dumps({"languages": summary, "checks": [check.model_dump() for check in checks]}, indent=1))
+    else:
+        show_table(summary)
+        say()
+        for check in checks:
+            verdict, style = ("passed", "green") if check.passed else ("FAILED", "red")
+            say(f"{verdict}  {check.name}: " + check.message.replace("\n", "\n    "), style)
+    if failed := [check.name for check in checks if not check.passed]:
+        raise Blocked(f"The shards in {shards.path} failed {', '.join(failed)}.")
+
+
+def report(folder: Folder = None) -> None:
+    """Write the data report, one HTML file, for the latest attempt."""
+    from zxell_assets.cli.terminal import say
+    from zxell_assets.store.certificates import latest_attempts
+
+    project = open_project(folder)
+    if not latest_attempts(project):
+        raise BadInput("There is nothing to report on yet. Run: zxell run")
+    from zxell_assets.report.page import write_report
+
+    write_report(project)
+    say(str(project.report))
+
+
+def _show_text(text: str, *, full: bool) -> None:
+    """Indented, so that no line of an article can pass for one of ours."""
+    from zxell_assets.cli.terminal import say
+
+    shown = text if full else text[:_SHOWN_CHARACTERS]
+    say("  " + shown.replace("\n", "\n  "))
+    if len(shown) < len(text):
+        say(f"… and {len(text) - len(shown):,} more characters (--full shows them)", "dim")
+    say()

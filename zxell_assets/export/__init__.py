@@ -1,0 +1,1 @@
+"""Certified shards in the formats of other trainers."""

@@ -1,0 +1,1 @@
+"""Copying a set of shards between machines."""
