@@ -87,6 +87,7 @@ def _lines(settings: Settings, chosen: Mapping[str, Mapping[str, object]]) -> It
         if isinstance(section := getattr(settings, name), BaseModel):
             yield f"\n[{name}]"
             yield from _keys(section, chosen.get(name, {}))
+    yield "\n# To grow German by translating English, and to prove whether it helps:\n# [translate]\n# [ablate]"
     yield '\n# To leave articles out, add tables like this one:\n# [[exclude]]\n# channels = ["example.org"]\n'
 
 

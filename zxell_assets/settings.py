@@ -175,6 +175,11 @@ class Settings(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     alerts: AlertSettings = AlertSettings()
 
+    @property
+    def benchmarks(self) -> tuple[str, ...]:
+        """The tasks that ablations are scored on must stay out of train too."""
+        return tuple(dict.fromkeys([*self.split.benchmarks, *(self.ablate.tasks.values() if self.ablate else ())]))
+
 
 def load_settings(folder: Path, overrides: Sequence[str] = ()) -> Settings:
     path = folder / SETTINGS_FILE

@@ -68,4 +68,4 @@ def _training(project: Project) -> object:
 def _scoring(project: Project) -> object:
     settings = settings_of(project)
     tasks = [(name, hash_of_named_file(project, f"ablate.tasks.{name}", path)) for name, path in settings.tasks.items()]
-    return settings.split, tasks, list(arms_of(project))
+    return settings.split, settings.prompt, tasks, list(arms_of(project))

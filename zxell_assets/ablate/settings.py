@@ -42,5 +42,7 @@ class AblateSettings(BaseModel):
     """Anneal this run's weights on each arm. Unset: train.init_from."""
     split: Literal["val", "test"] = "val"
     """The native text that the arms are scored on."""
+    prompt: str = Field(default="Question: {question}\nAnswer:", pattern=r"\{question\}")
+    """What stands before each choice. HellaSwag's continue their context, and take none."""
     tasks: dict[Name, str] = {}
-    """Multiple-choice files by name, such as { mmlu = "tasks/mmlu_de.parquet" }."""
+    """Multiple-choice files by name, such as { mmlu = "tasks/mmlu_de.parquet" }. They join split.benchmarks."""

@@ -1,7 +1,6 @@
 """Running a Dagster job in this process, recorded where the web UI finds it."""
 
 import signal
-import warnings
 from typing import Any
 
 import dagster as dg
@@ -9,7 +8,7 @@ import dagster as dg
 from zxell_assets.defs.certified_asset import EXIT_STATUS
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.defs.instance import open_instance
-from zxell_assets.defs.jobs import everything, shard_range
+from zxell_assets.defs.jobs import ablate, everything, shard_range
 from zxell_assets.project import Project
 from zxell_model.errors import BadInput, Blocked, ZxellError
 
@@ -18,12 +17,26 @@ _INTERRUPTED = "Interrupted. Finished work is kept, and the next run goes on fro
 
 def launch(project: Project, assets: list[str], shards: tuple[str, str], *, retrain_tokenizer: bool) -> dict[str, bool]:
     """Whether each asset was rebuilt."""
-    warnings.filterwarnings("ignore", category=dg.BetaWarning)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    definitions, rebuilt = definitions_of(project), {}
+    for name in (everything.name, ablate.name) if project.settings.ablate else (everything.name,):
+        job = definitions.resolve_job_def(name)
+        if own := [asset for asset in assets if dg.AssetKey(asset) in job.asset_layer.executable_asset_keys]:
+            keys = (
+                shards if name == everything.name or not job.partitions_def else job.partitions_def.get_partition_keys()
+            )
+            partitioned = any(job.asset_layer.get(dg.AssetKey(asset)).is_partitioned for asset in own)
+            tags = shard_range(keys[0], keys[-1]) if partitioned else {}
+            rebuilt |= _execute(project, job, own, tags, retrain_tokenizer and "tokenizer" in own)
+    return rebuilt
+
+
+def _execute(
+    project: Project, job: dg.JobDefinition, assets: list[str], tags: dict[str, str], retrain_tokenizer: bool
+) -> dict[str, bool]:
     config: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     if retrain_tokenizer:
         config["ops"] = {"tokenizer": {"config": {"retrain": True}}}
-    job = definitions_of(project).resolve_job_def(everything.name)
     with open_instance(project) as instance:
         try:
             result = job.execute_in_process(
@@ -31,7 +44,7 @@ def launch(project: Project, assets: list[str], shards: tuple[str, str], *, retr
                 instance=instance,
                 raise_on_error=False,
                 asset_selection=[dg.AssetKey(asset) for asset in assets],
-                tags=shard_range(*shards) if "tokenized_shards" in assets else {},
+                tags=tags,
             )
         except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
             raise ZxellError(_INTERRUPTED) from None

@@ -20,6 +20,10 @@ def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
     if model := chain.get("s_baseline_checkpoint"):
         sections["Perplexity"] = model.facts["perplexities"]
         places["checkpoint"] = project.store.path_of(model.files["checkpoint"][0])
+    if filtered := chain.get("filtered_translations"):
+        sections["Translations"] = filtered.facts["splits"]
+    if table := chain.get("ablation_table"):
+        sections[f"Ablations, on {table.facts['_measured_on']}"] = table.facts["ablations"]
     for title, rows in sections.items():
         if rows:
             say(f"\n{title}", "bold")

@@ -6,7 +6,8 @@ from pathlib import Path
 import dagster as dg
 
 from zxell_assets.defs import articles, automation, shards, training
-from zxell_assets.defs.jobs import JOBS
+from zxell_assets.defs.jobs import JOBS, ablate
+from zxell_assets.defs.live_runs import project_resource
 from zxell_assets.project import Project
 from zxell_assets.store.lineage import lineage
 
@@ -20,16 +21,26 @@ ASSETS = {
     "tokenized_shards": shards.tokenized_shards,
     "shard_index": shards.shard_index,
     "s_baseline_checkpoint": training.s_baseline_checkpoint,
+    "model_report": training.model_report,
 }
 
 
 def definitions_of(project: Project) -> dg.Definitions:
+    assets = dict(ASSETS)
+    if project.settings.translate:
+        from zxell_assets.defs import translation
+
+        assets |= translation.ASSETS
+    if project.settings.ablate:
+        from zxell_assets.defs import ablations
+
+        assets |= ablations.ASSETS
     return dg.Definitions(
-        assets=[ASSETS[name](project) for name in lineage(project)],
-        jobs=JOBS,
+        assets=[assets[name](project) for name in lineage(project)],
+        jobs=[*JOBS, ablate] if project.settings.ablate else JOBS,
         schedules=automation.schedules(project),
         sensors=automation.sensors(project),
-        resources={"project": dg.ResourceDefinition.hardcoded_resource(project)},
+        resources={"project": project_resource(project)},
         # A process for each step would cost seconds. Stages spread their own work over the cores.
         executor=dg.in_process_executor,
     )

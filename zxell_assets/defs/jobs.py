@@ -2,7 +2,14 @@
 
 import dagster as dg
 
-everything = dg.define_asset_job("everything", dg.AssetSelection.all(), description="From the sources to a model.")
+ABLATION_GROUP = "ablations"
+# A job takes one kind of partition, and those of the ablations are not shards.
+_ABLATIONS = dg.AssetSelection.groups(ABLATION_GROUP)
+
+everything = dg.define_asset_job(
+    "everything", dg.AssetSelection.all() - _ABLATIONS, description="From the sources to a model."
+)
+ablate = dg.define_asset_job("ablate", _ABLATIONS, description="Train each arm on the shards, and compare them.")
 update_shards = dg.define_asset_job(
     "update_shards",
     dg.AssetSelection.assets("shard_index").upstream(),

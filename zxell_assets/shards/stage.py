@@ -13,7 +13,7 @@ from zxell_assets.project import Project
 from zxell_assets.shards.layout import language_order, shard_numbers
 from zxell_assets.shards.token_parts import encode_part
 from zxell_assets.shards.writing import PLACE, Places, write_shard
-from zxell_assets.split.boundaries import REJECTED
+from zxell_assets.split.boundaries import REJECTED, TRAIN
 from zxell_assets.store.articles import Articles, Labels, Rows, TextPart
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Manifest, Outcome, read_manifest
@@ -40,7 +40,7 @@ def has_shards(manifest: Manifest, names: Sequence[str]) -> bool:
 def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Outcome:
     store, names = project.store, project.settings.shards.names
     model, last = upstream["tokenizer"].files["model"][0], read_manifest(store, "tokenized_shards")
-    supplies = list(supplies_of(Articles(store, upstream)))
+    supplies = [*supplies_of(Articles(store, upstream)), *_translations(project, upstream)]
     languages = language_order(s.langs.names[code] for s in supplies for code in np.unique(s.langs.codes))
     origins = [digest(supply.part.text.sha256, model.sha256, version("sentencepiece")) for supply in supplies]
     encoded = _encode(project, supplies, model, origins, last)
@@ -86,6 +86,16 @@ def supplies_of(articles: Articles) -> Iterator[Supply]:
         within = within[np.argsort(hashes[within + articles.firsts[number]])]
         rows = within + articles.firsts[number]
         yield Supply(parts[number], within, hashes[rows], Labels(langs.codes[rows], langs.names), splits[rows])
+
+
+def _translations(project: Project, upstream: Chain) -> Iterator[Supply]:
+    """Under a label of their own, and to train alone."""
+    if filtered := upstream.get("filtered_translations"):
+        from zxell_assets.translate.graded import graded_parts
+
+        for part, rows, hashes in graded_parts(project.store, filtered, filtered.facts["_least_grade"]):
+            label = Labels(np.zeros(len(rows), np.int64), [filtered.facts["label"]])
+            yield Supply(part, rows, hashes, label, np.full(len(rows), TRAIN, np.uint8))
 
 
 def _encode(

@@ -27,9 +27,17 @@ _RUN = 6
 
 def holds_benchmark_text(project: Project, articles: Articles) -> Selection:
     """Thirteen words in a row of any item, or the whole of one that has eight to twelve."""
-    if not project.settings.split.benchmarks:
+    if not (index := benchmark_index(project)):
         return np.zeros(len(articles), np.bool_)
-    items = [text for name in project.settings.split.benchmarks for text in _items(project.resolve(name))]
+    tasks = [Task((part, index), 2 * part.text.size, (part, index)) for part in articles.text_parts]
+    found = run_stored(project, "Looking for benchmark text", _search_part, tasks)
+    return np.concatenate([project.store.read_table(files["hits"][0])["hit"].to_numpy() for files in found])
+
+
+def benchmark_index(project: Project) -> Stored | None:
+    if not project.settings.benchmarks:
+        return None
+    items = [text for name in project.settings.benchmarks for text in _items(project.resolve(name))]
     blank = pa.nulls(len(items), pa.string())
     table = pa.table(
         {"lang": blank, "title": blank, "description": blank, "content": pa.array(items, pa.large_string())}
@@ -37,10 +45,12 @@ def holds_benchmark_text(project: Project, articles: Articles) -> Selection:
     shingles, offsets = _shingles(*utf8_of(clean_articles(table, rescue_dumps=False, composed_languages=()).text))
     runs = np.repeat(np.minimum(np.diff(offsets), _RUN), np.diff(offsets))
     order = np.lexsort((runs, shingles))
-    index = project.store.put_table("benchmarks", pa.table({"shingle": shingles[order], "run": runs[order]}))
-    tasks = [Task((part, index), 2 * part.text.size, (part, index)) for part in articles.text_parts]
-    found = run_stored(project, "Looking for benchmark text", _search_part, tasks)
-    return np.concatenate([project.store.read_table(files["hits"][0])["hit"].to_numpy() for files in found])
+    return project.store.put_table("benchmarks", pa.table({"shingle": shingles[order], "run": runs[order]}))
+
+
+def has_benchmark_text(store: Store, index: Stored, texts: pa.Array) -> Selection:
+    table = store.read_table(index)
+    return _has_run(*_shingles(*utf8_of(texts)), table["shingle"].to_numpy(), table["run"].to_numpy())
 
 
 def _items(path: Path) -> list[str]:
@@ -74,9 +84,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _search_part(store: Store, part: TextPart, index: Stored) -> Files:
-    table = store.read_table(index)
-    shingles, offsets = _shingles(*utf8_of(part.read(store)))
-    hits = _has_run(shingles, offsets, table["shingle"].to_numpy(), table["run"].to_numpy())
+    hits = has_benchmark_text(store, index, part.read(store))
     return {"hits": [store.put_table("benchmarks", pa.table({"hit": hits}))]}
 
 

@@ -26,7 +26,12 @@ _EMPTY = {
 
 def publish(project: Project) -> None:
     store, record = project.store, project.store.folder / "catalog.json"
-    views = dict(_views(store, latest_attempts(project)))
+    chain = latest_attempts(project)
+    views = dict(_views(store, chain))
+    if project.settings.translate:
+        from zxell_assets.store.translation_views import translation_views
+
+        views |= translation_views(store, chain)
     written = read_sealed(record)
     if written and written["views"] == digest(views) and store.intact(Stored(*written["file"])):
         return

@@ -36,7 +36,10 @@ def _cleaning(project: Project) -> object:
 
 def _splitting(project: Project) -> object:
     split = project.settings.split
-    return split, [hash_of_named_file(project, "split.benchmarks", path) for path in split.benchmarks]
+    keys = {
+        path: "split.benchmarks" if path in split.benchmarks else "ablate.tasks" for path in project.settings.benchmarks
+    }
+    return split, [hash_of_named_file(project, key, path) for path, key in keys.items()]
 
 
 def _tokenizing(project: Project) -> object:
@@ -50,16 +53,35 @@ def _training(project: Project) -> object:
 
 def lineage(project: Project) -> dict[str, Recipe]:
     """In an order in which the assets can be built."""
+    translation, ablations = _optional_groups(project)
     return {
         "raw_articles": Recipe((), lambda project: project.settings.sources),
         "cleaned_articles": Recipe(("raw_articles",), _cleaning),
         "unique_articles": Recipe(("cleaned_articles",), lambda project: project.settings.dedup),
         "split_boundaries": Recipe(("unique_articles",), _splitting),
         "tokenizer": Recipe(("split_boundaries",), _tokenizing, frozen=True),
-        "tokenized_shards": Recipe(("split_boundaries", "tokenizer"), lambda project: project.settings.shards),
+        **translation,
+        "tokenized_shards": Recipe(
+            ("split_boundaries", "tokenizer", *list(translation)[-1:]), lambda project: project.settings.shards
+        ),
         "shard_index": Recipe(("tokenized_shards",), lambda project: project.settings.gate),
         "s_baseline_checkpoint": Recipe(("shard_index",), _training),
+        "model_report": Recipe(("s_baseline_checkpoint",), lambda project: None),
+        **ablations,
     }
+
+
+def _optional_groups(project: Project) -> tuple[dict[str, Recipe], dict[str, Recipe]]:
+    translation, ablations = {}, {}
+    if project.settings.translate:
+        from zxell_assets.translate.recipes import translation_recipes
+
+        translation = translation_recipes(project.settings.translate)
+    if project.settings.ablate:
+        from zxell_assets.ablate.recipes import ablation_recipes
+
+        ablations = ablation_recipes()
+    return translation, ablations
 
 
 def ancestors(project: Project, asset: str) -> list[str]:

@@ -1,5 +1,7 @@
 """The branch's part of the graph. `zxell status` reads this, so it imports nothing heavy."""
 
+from importlib.util import find_spec
+
 from zxell_assets.ingest.listing import list_files
 from zxell_assets.ingest.reading import Origin
 from zxell_assets.ingest.settings import SourceSettings
@@ -7,6 +9,11 @@ from zxell_assets.project import Project
 from zxell_assets.store.lineage import Recipe
 from zxell_assets.translate.settings import TranslateSettings
 from zxell_model.errors import BadInput
+
+
+def require_libraries() -> None:
+    if not all(map(find_spec, ("ctranslate2", "huggingface_hub", "sentencex", "sklearn", "transformers"))):
+        raise BadInput('[translate] needs more libraries: pip install "zxell[translate]"')
 
 
 def settings_of(project: Project) -> TranslateSettings:
@@ -21,6 +28,11 @@ def source_files(project: Project) -> list[Origin]:
     except BadInput as error:
         # Its advice is for [[sources]].
         raise BadInput(f"translate.source: {str(error).partition('. Set this under')[0]}.") from None
+
+
+def glotlid_path(project: Project) -> str | None:
+    path = settings_of(project).quality.glotlid
+    return str(project.resolve(path)) if path else None
 
 
 def translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:

@@ -35,7 +35,7 @@ class QualitySettings(BaseModel):
     min_correlation: float = Field(default=0.3, ge=0.1, le=1)
     """The lowest rank correlation with held-out pilot scores at which the proxy may filter."""
     thresholds: tuple[float, float, float] | None = None
-    """Of the splits loose, medium and strict. Scores for COMETKiwi (0.50, 0.55, 0.60), else quantiles (0.1, 0.25, 0.5)."""
+    """Of loose, medium and strict: scores for COMETKiwi (0.50, 0.55, 0.60), else quantiles (0.1, 0.25, 0.5)."""
     train_on: Strictness = "medium"
     """The split that joins the shards."""
 

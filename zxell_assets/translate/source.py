@@ -35,7 +35,7 @@ def gather_source(project: Project, upstream: Chain) -> Outcome:
     for group in _in_parts(documents):
         columns = dict(zip(Document._fields, zip(*group, strict=True), strict=True))
         table = pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()})
-        parts.append(project.store.put_table("translation_source", table))
+        parts.append(project.store.put_table("source_documents", table))
         size += table["text"].nbytes
     if not parts:
         where = settings.source or f"train, in {settings.source_lang},"

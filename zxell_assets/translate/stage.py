@@ -48,7 +48,7 @@ def covers(manifest: Manifest, shards: Sequence[str]) -> bool:
 
 def translate_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Outcome:
     settings, parts = settings_of(project), upstream["translation_source"].files["documents"]
-    journal = Journal(project.data / "store" / "journals" / f"{digest(settings.deciding())[:16]}.sqlite")
+    journal = Journal(project.data / "store" / "translations" / f"{digest(settings.deciding())[:16]}.sqlite")
     journal.path.parent.mkdir(parents=True, exist_ok=True)
     # A second run waits, and then finds the work done.
     with FileLock(journal.path.with_suffix(".lock")):
@@ -165,7 +165,7 @@ def _collect(project: Project, journal: Journal, parts: list[Stored], shards: se
             raise Blocked(f"{journal.path} did not read back as it was written. Check the disk, and run again.")
         own = pa.Table.from_pylist([result._asdict() for result in results], _TRANSLATION)
         table = pa.table([*source.columns, *own.columns], [*source.column_names, *Translation._fields])
-        files.append(project.store.put_table("translations", table))
+        files.append(project.store.put_table("documents", table))
         counts.update(zip(filter(shards.__contains__, names), (not result.reason for result in results), strict=True))
         reasons.update(result.reason for result in results if result.reason)
         retries += sum(result.retries for result in results)
@@ -179,6 +179,7 @@ def _collect(project: Project, journal: Journal, parts: list[Stored], shards: se
         "_shards": {
             name: {"documents": counts[name, True], "rejected": counts[name, False]} for name in sorted(shards)
         },
+        "_missing_partitions": [name for name in project.settings.shards.names[:-2] if name not in shards],
         "_reported": ["rejected"],
     }
     return Outcome({"documents": files}, facts, [_check_rejected(reasons, counts.total())])

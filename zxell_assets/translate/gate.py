@@ -1,0 +1,117 @@
+"""`checked_translations`: the gate for translations. A few suspects are set aside; many stop the line."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from zxell_assets.project import Project
+from zxell_assets.quality.exclusions import as_toml
+from zxell_assets.quality.lengths import FEWEST_ARTICLES
+from zxell_assets.settings import Exclusion
+from zxell_assets.split.benchmarks import benchmark_index, has_benchmark_text
+from zxell_assets.split.boundaries import REJECTED
+from zxell_assets.store.articles import Articles
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.manifests import Check, Outcome
+from zxell_assets.store.parts import Stored, merged
+from zxell_assets.store.reasons import MEANINGS, SUSPECTS, Reason
+from zxell_assets.translate import diagnostics
+from zxell_assets.translate.leaks import HeldOut
+from zxell_assets.translate.recipes import glotlid_path, settings_of
+from zxell_assets.translate.screening import screen_part
+from zxell_assets.wording import counted, excerpt, listed, percent
+from zxell_assets.workers import Task, run_stored
+from zxell_model.errors import Blocked
+
+_COST_OF_A_BYTE = 10
+_LISTED_IDS = 200
+_LEDGER = ("id", "bucket", "source_bytes", "length_ratio", "untranslated")
+_MEANINGS = MEANINGS | {Reason.leak: "it, or its source, shares most of its text with a val or test article"}
+
+
+def check_translations(project: Project, upstream: Chain) -> Outcome:
+    store, settings, translated = project.store, project.settings, upstream["translated_documents"]
+    if missing := translated.facts["_missing_partitions"]:
+        raise Blocked(f"{listed(missing)}: not translated yet. Run: zxell run --until translated_documents")
+    own = settings_of(project)
+    deciding = ((own.source_lang, own.target_lang), settings.clean, settings.gate, glotlid_path(project))
+    version = upstream["cleaned_articles"].recipe
+    parts = translated.files["documents"]
+    tasks = [Task((part, *deciding), _COST_OF_A_BYTE * part.size, (part, deciding, version)) for part in parts]
+    screened = merged(run_stored(project, "Screening translations", screen_part, tasks))["screened"]
+    if not screened:
+        raise Blocked("Every document was rejected. The view rejected_translations in data/zxell.duckdb says why.")
+
+    kept, ledgers = [], []
+    for table, reasons in _judge(project, Articles(store, upstream), screened):
+        if (reasons == Reason.kept).any():
+            kept.append(store.put_table("documents", table.filter(reasons == Reason.kept)))
+        names = pa.array([Reason(code).name for code in reasons], pa.string())
+        ledgers.append(table.select(_LEDGER).append_column("reason", names))
+    ledger = pa.concat_tables(ledgers).combine_chunks()
+    counts = {row["values"]: row["counts"] for row in ledger["reason"].value_counts().to_pylist()}
+    sound = ledger.filter(pc.equal(ledger["reason"], Reason.kept.name))
+    facts = {
+        "documents": sound.num_rows,
+        "set_aside": [
+            {"reason": reason.name, "documents": counts[reason.name], "meaning": meaning}
+            for reason, meaning in _MEANINGS.items()
+            if reason.name in counts
+        ],
+        **diagnostics.describe_lengths(sound),
+        "_reported": ["set_aside", "length_ratios", "untranslated_text"],
+    }
+    checks = [_check_suspects(project, ledger, screened), diagnostics.check_short_tail(sound)]
+    files = {"documents": kept, "screened": screened, "ledger": [store.put_table("ledger", ledger)]}
+    return Outcome(files, facts, checks)
+
+
+def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterator[tuple[pa.Table, np.ndarray]]:
+    """Each part, and a `Reason` for each of its rows. Later assignments win."""
+    store, held_out, benchmarks = project.store, HeldOut(articles), benchmark_index(project)
+    hashes = np.concatenate([store.read_table(part, ["text_hash"])["text_hash"].to_numpy() for part in parts])
+    is_copy = np.ones(len(hashes), np.bool_)
+    is_copy[np.unique(hashes, return_index=True)[1]] = False
+    is_copy |= np.isin(hashes, articles["text_hash"][articles["split"] != REJECTED])
+    rules = [rule for rule in project.settings.exclude if rule.lang == settings_of(project).label]
+    excluded = pa.array([name for rule in rules for name in rule.ids], pa.large_string())
+    for part, copies in zip(parts, np.split(is_copy, np.cumsum([part.rows for part in parts])), strict=False):
+        table = store.read_table(part)
+        sides = [table[name].chunk(0) for name in ("source", "text")]
+        reasons = np.where(copies, Reason.exact_duplicate, Reason.kept).astype(np.uint8)
+        reasons[table["text_hash"].to_numpy() == 0] = Reason.empty
+        for reason in reversed(SUSPECTS):
+            reasons[table["suspect"].to_numpy() & reason.bit > 0] = reason
+        for texts in sides:
+            if benchmarks:
+                reasons[has_benchmark_text(store, benchmarks, texts)] = Reason.benchmark_text
+            reasons[held_out.leaked_by(texts)] = Reason.leak
+        reasons[np.array(pc.is_in(table["id"], excluded))] = Reason.excluded
+        yield table, reasons
+
+
+def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored]) -> Check:
+    label, limit = settings_of(project).label, project.settings.gate.max_suspect_share
+    sizes = ledger["source_bytes"].to_numpy().astype(np.float64) * ledger["length_ratio"].to_numpy()
+    is_suspect = np.array(pc.is_in(ledger["reason"], pa.array([reason.name for reason in SUSPECTS])))
+    weighed = np.array(pc.not_equal(ledger["reason"], Reason.excluded.name))
+    share = sizes[is_suspect].sum() / max(1, sizes[weighed].sum())
+    lines = [
+        f"{label}: suspects are {percent(share)} of the translations' bytes "
+        f"({counted(is_suspect.sum(), 'document')}); the limit is {percent(limit)}."
+    ]
+    # Among a handful of documents, one suspect is no pattern.
+    passed = share <= limit or (weighed.sum() < FEWEST_ARTICLES and is_suspect.sum() == 1)
+    if not passed:
+        rows, firsts = np.flatnonzero(is_suspect), np.cumsum([0, *(part.rows for part in parts)])
+        for row in rows[:3].tolist():
+            part = int(np.searchsorted(firsts, row, "right")) - 1
+            text = project.store.read_table(parts[part], ["text"])["text"][row - firsts[part]].as_py()
+            lines.append(f"  {excerpt(ledger['id'][row].as_py(), 60)} ({ledger['reason'][row]}): {excerpt(text)}")
+        lines.append("The view rejected_translations lists them all. Mend their source or the translator.")
+        if len(rows) <= _LISTED_IDS:
+            rule = Exclusion(lang=label, ids=tuple(ledger["id"].take(rows).to_pylist()))
+            lines += ["Or add this to zxell.toml:", "", as_toml(rule)]
+    return Check(name="suspect_share", passed=bool(passed), message="\n".join(lines))
