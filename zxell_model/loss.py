@@ -35,7 +35,9 @@ def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tupl
     """Each chunk's rows, losses (rows, 1) and probabilities (rows, vocabulary). The next chunk overwrites those."""
     size = min(len(hidden), 4096 if hidden.is_cuda else 1024)
     # Fresh buffers of this size cost more in page faults than the softmax does.
-    logits, probabilities = hidden.new_empty((2, size, len(head)))
+    logits = hidden.new_empty((size, len(head)))
+    # The CPU's softmax may overwrite its input. CUDA's kernels make no such promise.
+    probabilities = torch.empty_like(logits) if hidden.is_cuda else logits
     for start in range(0, len(hidden), size):
         rows, count = slice(start, start + size), min(size, len(hidden) - start)
         torch.mm(hidden[rows], head.T, out=logits[:count])
