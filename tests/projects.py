@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
@@ -13,10 +13,20 @@ import numpy as np
 import tomlkit
 from sentencepiece import SentencePieceProcessor
 
+from zxell_assets.clean.stage import clean_and_check
 from zxell_assets.cli.launch import launch
+from zxell_assets.dedup.stage import remove_duplicates
 from zxell_assets.demo.news import generate
+from zxell_assets.ingest.stage import read_sources
+from zxell_assets.ingest.watching import sources_unchanged
 from zxell_assets.project import Project
+from zxell_assets.shards.index import index_shards
+from zxell_assets.shards.stage import has_shards, write_shards
+from zxell_assets.split.stage import split_articles
+from zxell_assets.store.building import materialize
 from zxell_assets.store.lineage import ancestors
+from zxell_assets.tokenizer.stage import make_tokenizer
+from zxell_model.errors import Blocked
 from zxell_model.shard_format import TOKEN, read_index
 
 ZXELL = str(Path(sys.executable).with_name("zxell"))
@@ -75,6 +85,25 @@ class Folder:
         names = project.settings.shards.names
         assets = [only] if only else [*ancestors(project, until), until]
         return launch(project, assets, shards or (names[0], names[-1]), retrain_tokenizer=retrain)
+
+    def build(self, until="shard_index", *overrides, only=None, shards=None, retrain=False):
+        """As `run`, but calling the data stages themselves, which spares a test Dagster's seconds of bookkeeping."""
+        project, rebuilt = self.open(*overrides), {}
+        names = shards or project.settings.shards.names
+        stages = {
+            "raw_articles": (read_sources, partial(sources_unchanged, project)),
+            "cleaned_articles": (clean_and_check, bool),
+            "unique_articles": (remove_duplicates, bool),
+            "split_boundaries": (split_articles, bool),
+            "tokenizer": (partial(make_tokenizer, retrain=retrain), lambda manifest: not retrain),
+            "tokenized_shards": (partial(write_shards, wanted=names), partial(has_shards, names=names)),
+            "shard_index": (index_shards, bool),
+        }
+        for asset in [only] if only else [*ancestors(project, until), until]:
+            manifest, rebuilt[asset] = materialize(project, asset, stages[asset][0], still_current=stages[asset][1])
+            if manifest.failures:
+                raise Blocked("\n\n".join(f"{check.name}\n{check.message}\n" for check in manifest.failures))
+        return rebuilt
 
     def zxell(self, *arguments, **options):
         return subprocess.run([ZXELL, *arguments, "-C", str(self.path)], capture_output=True, text=True, **options)
