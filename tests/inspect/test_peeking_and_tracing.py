@@ -7,6 +7,8 @@ import pytest
 
 from tests.commands import answer, invoke
 from tests.projects import Folder, news
+from tests.translate.server import serving
+from tests.translate.supplies import english, write_documents
 from zxell_assets.inspect import peeking
 from zxell_assets.shards.audit import token_ratio
 from zxell_model.errors import BadInput, Blocked
@@ -129,6 +131,24 @@ def test_trace_and_report_work_while_the_gate_is_blocked(tmp_path):
     folder.open().report.unlink()
     assert invoke("report", "-C", tmp_path).strip() == str(folder.open().report)
     assert "structure_dump" in folder.open().report.read_text()
+
+
+def test_a_translation_is_traced_to_its_source_document(built):
+    documents = english(30)
+    with serving() as server:
+        built.configure(translate={**server.settings, "source": write_documents(built, documents)})
+        built.run()
+    [article] = answer(built, "peek", "--lang", "de-mt", "-n", 1)
+    [found] = answer(built, "trace", article["shard"], article["offset"])
+    source = {str(document["id"]): document["text"] for document in documents}[found["id"]]
+    assert found["texts"] == {"Before translation": source, "After translation": article["text"]}
+
+
+def test_an_id_is_traced_though_the_shards_cannot_be_read(built):
+    (built.shards_dir / "tokenizer.model").unlink()
+    [found] = answer(built, "trace", news()[0]["id"])
+    assert (found["outcome"], "shard" in found) == ("kept", False)
+    assert "zxell run" in found["shards"]
 
 
 def test_looking_imports_nothing_heavy(built):

@@ -65,3 +65,12 @@ def test_files_that_a_later_build_replaced_are_no_damage_and_a_spoilt_spare_is_r
     rot(built, [spare])
     assert "not needed" in damage(built)
     assert "as it was written" in invoke("verify", "-C", built.path)
+
+
+def test_a_damaged_run_is_named_and_left_where_it_is(built):
+    built.run("s_baseline_checkpoint")
+    assert "as it was written" in invoke("verify", "-C", built.path)
+    [run] = built.open().runs_dir.iterdir()
+    rot(built, [run / "model.safetensors", run / "trained_on.u64"])
+    assert damage(built).count(f"move data/runs/{run.name} away") == 2
+    assert (run / "model.safetensors").exists()

@@ -37,15 +37,19 @@ def peek(
     from zxell_assets.inspect.folders import ShardFolder
     from zxell_assets.inspect.locating import ProjectShards
     from zxell_assets.inspect.peeking import Order, pick_articles
+    from zxell_assets.settings import SETTINGS_FILE
     from zxell_assets.shards.audit import token_ratio
 
     if longest and repetitive:
         raise BadInput("Give --longest or --repetitive, not both.")
     here = folder_of(folder)
     path, model = here / (shard or ""), tokenizer and here / tokenizer
-    if model or "/" in (shard or "") or path.is_file() or any(path.glob("*.bin")) or any(here.glob("*.bin")):
+    is_path = shard and ("/" in shard or path.is_file() or any(path.glob("*.bin")))
+    if is_path or (any(here.glob("*.bin")) and not (here / SETTINGS_FILE).exists()):
         shards = ShardFolder.open(path if path.is_dir() else path.parent, model)
         names = shards.named(None if path.is_dir() else path.name)
+    elif model:
+        raise BadInput("--tokenizer goes with the path of a shard, or of a folder of them.")
     else:
         own = ProjectShards(open_project(folder))
         shards, names = own.folder, own.named(shard)
@@ -65,7 +69,8 @@ def peek(
         print(json.dumps(articles, indent=1))
         return
     for article in articles:
-        say("{shard} {offset}  {lang}, {tokens:,} tokens, zlib ratio {zlib_ratio:.2f}".format_map(article), "bold")
+        heading = "{shard} {offset}  {lang}, {tokens:,} tokens, zlib ratio {zlib_ratio:.2f}".format_map(article)
+        say(heading.replace("\n", " ¶ "), "bold")
         _show_text(str(article["text"]), full=full)
 
 

@@ -44,10 +44,13 @@ def verify(folder: Folder = None) -> None:
     from zxell_assets.store.verifying import verify_store
 
     files, size, damage = verify_store(open_project(folder))
-    for path, problem, asset in damage:
-        say(f"data/{path} is {problem}: " + (f"rebuild {asset}" if asset else "not needed, and now removed"), "red")
+    for path, problem, asset, run in damage:
+        remedy = f"rebuild {asset}" if asset else "not needed, and now removed"
+        if run:
+            remedy = f"restore it from a copy, or move data/{run} away to train again"
+        say(f"data/{path} is {problem}: {remedy}", "red")
     if damage:
         assets = ", ".join(dict.fromkeys(found.asset for found in damage if found.asset))
-        advice = f"`zxell run` rebuilds {assets}." if assets else "Nothing needs a rebuild."
-        raise Blocked(f"Found {counted(len(damage), 'damaged file')}. {advice} Check the disk.")
+        advice = f" `zxell run` rebuilds {assets}." if assets else ""
+        raise Blocked(f"Found {counted(len(damage), 'damaged file')}.{advice} Check the disk.")
     say(f"All is as it was written: {counted(files, 'file')}, {megabytes(size)}.", "bold green")

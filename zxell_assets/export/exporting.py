@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from zxell_assets.export.formats import WRITERS
 from zxell_assets.project import Project
 from zxell_assets.store.certificates import certified
-from zxell_model.corpus import open_corpus
-from zxell_model.errors import BadInput, Blocked
+from zxell_assets.training.stage import certified_corpus
+from zxell_model.errors import BadInput
 from zxell_model.files import UNFINISHED_SUFFIX, sha256_of
 from zxell_model.shard_format import TOKENIZER_FILE
 
@@ -22,15 +22,9 @@ def export_shards(project: Project, trainer: str, target: Path) -> str:
     # An earlier export's leftovers would be globbed along with this one.
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise BadInput(f"{target} is not empty. Remove it, or name a new folder.")
-    # Once they are open, a rebuild cannot disturb the shards.
     with project.store.locked():
         chain = certified(project, "shard_index")
-        project.store.read(chain["shard_index"].files["index"][0])
-        try:
-            corpus = open_corpus(project.shards_dir)
-        except Blocked:
-            project.store.recheck(chain["tokenized_shards"].files)
-            raise
+    corpus = certified_corpus(project, chain)
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(UNFINISHED_SUFFIX, f".{target.name}.", target.parent) as scratch:
         folder = Path(scratch, "export")

@@ -78,7 +78,8 @@ def _check_structure(folder: ShardFolder, audits: list[audit.ShardAudit]) -> Ite
     problem = f"{listed(beyond)}: ids beyond the tokenizer's {pieces:,} pieces. It is another tokenizer, or no uint16."
     yield _check("ids_in_vocabulary", [problem] if beyond else [], f"Every id is below {pieces:,}.")
 
-    problems = [f"{shard.name} is empty." for shard in audits if not len(shard.lengths)]
+    empty = [shard.name for shard in audits if not len(shard.lengths) and not folder.record(shard.name)]
+    problems = [f"{name} is empty." for name in empty]
     for shard in audits:
         if len(shard.lengths) == 1 and folder.shard(shard.name).tokens[-1] != folder.eos:
             problems.append(f"{shard.name} holds no id {folder.eos}. Name the id that ends an article with --eos.")

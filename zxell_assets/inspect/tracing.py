@@ -107,13 +107,17 @@ class Tracer:
         texts |= {"Junk found": self.articles.column("junk")[row].as_py(), "After cleaning": text}
         is_kept = "reason" not in facts
         if place is None and text and (is_kept or not self.shards_are_current):
-            found = self.shards.place_of(text, self._cell("text_hash", row), facts.get("split"))
-            place = found._asdict() if found else None
+            try:
+                found = self.shards.place_of(text, self._cell("text_hash", row), facts.get("split"))
+            except BadInput as unreadable:
+                facts["shards"] = str(unreadable)
+            else:
+                place = found._asdict() if found else None
         facts |= place or {}
         if self.shards.manifest and not self.shards_are_current:
-            facts["shards"] = f"{_OLDER}, and {'hold' if place else 'do not hold'} this text."
+            facts.setdefault("shards", f"{_OLDER}, and {'hold' if place else 'do not hold'} this text.")
         elif is_kept and not place:
-            facts["shards"] = "Its shard is not built. Run: zxell run"
+            facts.setdefault("shards", "Its shard is not built. Run: zxell run")
         return Trace(
             {name: fact for name, fact in facts.items() if fact not in (None, "")},
             {name: text for name, text in texts.items() if text},

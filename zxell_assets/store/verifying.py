@@ -1,6 +1,7 @@
 """Hashing all that is stored. A run trusts a file's times, which a failing disk leaves as they were."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from zxell_assets.project import Project
@@ -9,7 +10,11 @@ from zxell_assets.store.lineage import lineage
 from zxell_assets.store.manifests import Manifest, read_manifest, stored_manifests, write_manifest
 from zxell_assets.store.parts import Store, Stored, every_file
 from zxell_assets.store.sealed import read_sealed
-from zxell_model.shard_format import INDEX_FILE
+from zxell_model.errors import Blocked
+from zxell_model.runs import STATE_FILE, TRAINED_ON_FILE, read_run
+from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE
+
+_THREADS = 4
 
 
 class Damage(NamedTuple):
@@ -18,6 +23,8 @@ class Damage(NamedTuple):
     problem: str
     asset: str | None
     """What to rebuild. None where nothing needs the file, which has then been removed."""
+    run: str | None = None
+    """The training run that the file belongs to. A run is never overwritten, so a person must move it away."""
 
 
 class Verdict(NamedTuple):
@@ -31,18 +38,45 @@ def verify_store(project: Project) -> Verdict:
     store = project.store
     with store.locked():
         damage, owners = _check_records(store), _owners(project)
-        store.recheck({"all": list(owners)})
-        with (
-            project.progress("Hashing", sum(stored.size for stored in owners)) as advance,
-            ThreadPoolExecutor(project.settings.compute.workers or 2) as threads,
-        ):
-            for stored, problem in zip(owners, threads.map(lambda file: _problem(store, file), owners), strict=True):
+        run_of, unreadable = _run_files(project)
+        owners = {stored: asset for stored, asset in owners.items() if stored.path not in run_of}
+        files = [*owners, *run_of.values()]
+        size = sum(stored.size for stored in files)
+        store.recheck({"all": files})
+        with project.progress("Hashing", size) as advance, ThreadPoolExecutor(_THREADS) as threads:
+            for stored, problem in zip(files, threads.map(partial(_problem, store), files), strict=True):
                 advance(stored.size)
-                if problem:
+                if problem and stored in owners:
                     damage.append(Damage(stored.path, problem, owners[stored]))
                     if owners[stored] is None:
                         store.path_of(stored).unlink(missing_ok=True)
-    return Verdict(len(owners), sum(stored.size for stored in owners), damage)
+                # A run that is training may have moved on to its next checkpoint.
+                elif problem and stored.path in _run_files(project)[0]:
+                    damage.append(Damage(stored.path, problem, None, stored.path.rpartition("/")[0]))
+    return Verdict(len(files), size, damage + unreadable)
+
+
+def _run_files(project: Project) -> tuple[dict[str, Stored], list[Damage]]:
+    """What each run's own record vouches for, by path, and the runs whose record is of no use."""
+    files, unreadable = {}, []
+    for folder in sorted(project.runs_dir.glob("*/")):
+        run = folder.relative_to(project.data).as_posix()
+        try:
+            state = read_run(folder)
+        except Blocked:
+            unreadable.append(Damage(f"{run}/{STATE_FILE}", "changed, or has lost its checkpoint", None, run))
+            continue
+        if state is None or state.checkpoint_sha256 is None:
+            continue
+        for name, sha256 in (
+            (state.checkpoint_file, state.checkpoint_sha256),
+            (TOKENIZER_FILE, state.tokenizer_sha256),
+            (TRAINED_ON_FILE, state.trained_on_sha256),
+        ):
+            if sha256:
+                size = (folder / name).stat().st_size if (folder / name).exists() else 0
+                files[f"{run}/{name}"] = Stored(f"{run}/{name}", sha256, size)
+    return files, unreadable
 
 
 def _problem(store: Store, stored: Stored) -> str | None:
