@@ -39,7 +39,7 @@ def ui(folder: Folder = None, port: Annotated[int, typer.Option(min=1, max=65535
         # `dagster dev` announces a successor that would be one more dependency.
         "PYTHONWARNINGS": "ignore:Function `dev_command`",
     }
-    print(f"zxell: http://{HOST}:{port}  (Ctrl-C stops it)", flush=True)
+    print(f"Starting at http://{HOST}:{port}/locations/zxell/jobs/everything  (Ctrl-C stops it)", flush=True)
     # A shell starts background jobs with SIGINT ignored, and Dagster would then ignore SIGTERM as well.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.chdir(home)

@@ -37,4 +37,10 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     home = prepare_home(project)
     # Two processes that create the tables at once would fail.
     with FileLock(home / "lock"):
-        return dg.DagsterInstance.from_config(str(home))
+        try:
+            return dg.DagsterInstance.from_config(str(home))
+        except Exception as error:
+            # Each kind of storage raises errors of its own.
+            if not (own := project.folder / "dagster.yaml").is_file():
+                raise
+            raise BadInput(f"Dagster cannot start with the settings in {own}: {error}") from None
