@@ -11,7 +11,7 @@ from zxell_assets.store.manifests import Check, Facts
 from zxell_assets.wording import excerpt
 from zxell_model.runs import CURVES_FILE, RunState
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@:]|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.")
 _LONGEST_CELL = 1000
 
 
@@ -37,7 +37,7 @@ def model_card(run: RunState, chain: Chain, report: Facts) -> str:
         f"zxell, on {run.tokens:,} tokens. It continues text and follows no instructions. What it writes may be false, "
         "and may repeat its sources. Start a prompt with the EOS token to have it read as the start of an article.",
         "## Scores",
-        "On every token of val and test, which hold each language's newest articles."
+        "On every token of val and test."
         + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
         _table(report["scores"]),
         f"![Train loss and val perplexity by step]({CURVES_FILE})",
