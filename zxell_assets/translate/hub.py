@@ -21,6 +21,7 @@ def model_folder(project: Project, key: str, name: str) -> Path:
     """The folder that `name` is, or the hub's model of that name. One that was fetched before needs no network."""
     if (folder := project.resolve(name)).is_dir():
         return folder
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
         if isinstance(cached, str) and _converted_path(Path(cached).parent).is_dir():
@@ -46,6 +47,10 @@ def converted(folder: Path, key: str) -> Path:
     target = _converted_path(folder)
     with FileLock(target.with_suffix(".lock")):
         if not target.is_dir():
+            from transformers.utils import logging
+
+            logging.set_verbosity_error()
+            logging.disable_progress_bar()
             scratch = target.with_suffix(".unfinished")
             try:
                 ctranslate2.converters.TransformersConverter(str(folder)).convert(
