@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.junk import held_out, known
+from benchmarks.junk import held_out, known, known_later
 from benchmarks.junk.material import Family, Material
 from zxell_assets.clean.articles import clean_articles
 from zxell_assets.clean.stage import clean_and_check
@@ -27,6 +27,7 @@ from zxell_assets.project import Project
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.building import materialize
 
+GROUPS = {"known": known.FAMILIES | known_later.FAMILIES, "held_out": held_out.FAMILIES}
 SIZES = {"short": 350, "long": 6000}
 CHANNEL = "planted.example.org"
 # These make sense only as a whole article.
@@ -82,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("news", type=Path, help="A folder with a Parquet file for each language.")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--articles", type=int, default=2500, help="Real articles of each language.")
+    parser.add_argument("--articles", type=int, default=1000, help="Real articles of each language.")
     parser.add_argument("--shares", type=float, nargs="+", default=[0.001, 0.01, 0.1])
     parser.add_argument("--families", nargs="+", choices=["known", "held_out"], default=["known", "held_out"])
     options = parser.parse_args()
@@ -96,11 +97,9 @@ def main() -> None:
             pq.write_table(table, Path(scratch) / lang / "news" / "a-real.parquet")
             (Path(scratch) / lang / "zxell.toml").write_text('[[sources]]\npath = "news"\n[compute]\nworkers = 1\n')
         for group in options.families:
-            print(
-                f"\n{group:22}{'out, short':>11}{'out, long':>11}{'prose saved':>13}  channel named at {max(options.shares):.0%}"
-            )
+            print(f"\n{group:22} out, short  out, long  prose saved  channel named at {max(options.shares):.0%}")
             everything: Counter[str] = Counter()
-            for number, (name, family) in enumerate({"known": known, "held_out": held_out}[group].FAMILIES.items()):
+            for number, (name, family) in enumerate(GROUPS[group].items()):
                 totals: dict[str, Counter[str]] = {length: Counter() for length in SIZES}
                 for turn, (length, share) in enumerate((length, share) for length in SIZES for share in options.shares):
                     lang = sorted(tables)[(number + turn + options.seed) % len(tables)]

@@ -41,8 +41,10 @@ def _pair_kinds() -> Bytes:
     mark(CODE, _LETTERS, "([|$@#*")
     mark(CODE, ";|", _LETTERS + _DIGITS + "\"'")
     mark(CODE, ":", _LETTERS + "#\"'[(:")
-    mark(CODE, "(", ")(:$&")
+    mark(CODE, "(", ")($&")
+    mark(SYNTAX, "(", ":")
     mark(CODE, "&|", "&|")
+    mark(CODE, ")", ")")
     mark(CODE, "]", "[(")
     mark(SYNTAX, "{", "\"'{%:\\")
     mark(SYNTAX, "\"'];}%", "}")
@@ -50,7 +52,7 @@ def _pair_kinds() -> Bytes:
     mark(SYNTAX, ":=)>", "{")
     mark(SYNTAX, "=", "\"'[")
     mark(SYNTAX, "\"']", "=")
-    mark(SYNTAX, "\\", "\"'/\\" + _LETTERS + _DIGITS)
+    mark(SYNTAX, "\\", "\"'/\\" + _LETTERS)
     mark(SYNTAX, "<[", "/")
     mark(SYNTAX, "<", "!?")
     mark(SYNTAX, '/"', ">")
@@ -76,7 +78,7 @@ _ENDS_SENTENCE = np.isin(np.arange(0x10000), [ord(mark) for mark in ".!?。！�
 @inner_kernel
 def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Chunks) -> int:
     """Fills `chunks` with places counted from `start`, and returns how many there are."""
-    count, at, marks, figures = 0, start, STARTS_LINE, 0
+    count, at, marks, figures, last_word, has_code = 0, start, STARTS_LINE, 0, 0, False
     while at < end:
         byte = data[uint64(at)]
         if byte <= 0x20:
@@ -110,19 +112,57 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
             hits = _is_function_word(key, language)
             if marks & STARTS_LINE and kind < SYNTAX and _opens_a_record(data, first, at, end):
                 kind = SYNTAX
-        figures = (
-            0
-            if kind == WORD and (at - first > 2 or hits or byte | 0x20 > 0x66)
-            else figures + (kind in (NUMBER, FILLER))
-        )
+            elif marks & STARTS_LINE and kind < CODE and _is_bracketed_name(data, first, at):
+                kind = CODE
+            elif at - first == 2 and count and data[first] == 0x3D and _closes_a_key(data[max(start, first - 2)]):
+                kind = SYNTAX
         chunk = chunks[count]
         chunk.start, chunk.end, chunk.marks, chunk.function_words = first - start, at - start, marks, min(hits, 0xFFFF)
-        chunk.kind = BLOB if figures > _MOST_FIGURES and kind < LINK else kind
-        if figures == _MOST_FIGURES + 1 and kind in (NUMBER, FILLER):
-            for earlier in range(count - _MOST_FIGURES, count):
-                chunks[earlier].kind = max(chunks[earlier].kind, BLOB)
+        chunk.kind = kind
         count, marks = count + 1, 0
+        # Short words that hexadecimal could spell do not interrupt figures.
+        if kind == WORD and (at - first > 2 or hits or byte | 0x20 > 0x66):
+            figures, last_word = 0, count
+            continue
+        figures += (kind == NUMBER) + (kind == FILLER) * (1 + (at - first) // 4 * (byte >= 0xF0))
+        has_code |= kind in (CODE, SYNTAX)
+        if figures > _MOST_FIGURES:
+            for earlier in range(last_word, count):
+                chunks[earlier].kind = max(chunks[earlier].kind, BLOB)
+            last_word = count
+    if has_code:
+        _mute_lines_of_code(chunks[:count])
     return count
+
+
+@inner_kernel
+def _mute_lines_of_code(chunks: Chunks) -> None:
+    """In a short line that has code and ends no sentence, the words are keywords and values, and no sign of prose."""
+    first = code_bytes = 0
+    for at in range(len(chunks)):
+        code_bytes += (chunks[at].kind in (CODE, SYNTAX)) * (chunks[at].end - chunks[at].start + 4)
+        if at + 1 == len(chunks) or chunks[at + 1].marks & STARTS_LINE:
+            size = chunks[at].end - chunks[first].start
+            if size <= min(_LONGEST_RECORD, 4 * code_bytes) and not chunks[at].marks & ENDS_SENTENCE:
+                for chunk in chunks[first : at + 1]:
+                    chunk.kind = FILLER if chunk.kind == WORD and not chunk.marks & IS_UNSPACED else chunk.kind
+            first, code_bytes = at + 1, 0
+
+
+@inner_kernel
+def _is_bracketed_name(data: Bytes, first: int, end: int) -> bool:
+    """As in `[user]` or `(user`."""
+    return bool(
+        end - first > 2
+        and data[first] in (0x28, 0x5B)
+        and _IS_LOWER[data[first + 1]]
+        and not _IS_PLAIN_END[data[end - 1]]
+    )
+
+
+@inner_kernel
+def _closes_a_key(byte: int) -> bool:
+    return bool(byte == 0x5D or _IS_QUOTE[byte])
 
 
 @inner_kernel

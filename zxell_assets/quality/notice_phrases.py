@@ -39,6 +39,14 @@ abbonati
 続きを(お読み|読む)|ログインして|削除された(か|可能性)|メンテナンス中
 """
 PHRASE = re.compile("|".join(_PHRASES.strip().splitlines()))
+# How a site speaks to its visitor. News uses these words too, so they count only beside others.
+_ADDRESS = """
+\\bplease\\b|this (web)?site|this (page|content|process)|site connection|redirected|robot|captcha|are a human|you will be
+\\bbitte\\b|diese[rs]? (inhalt|seite|website)|in ihre[mr]|verbindung wird|nicht verfügbar|weitergeleitet
+veuillez|merci de|ce (site|contenu)|cette page|votre (connexion|pays|région)|pas disponible|redirigé
+ください|ご覧いただけません|ご利用いただけません|ロボットでは|確認しています|このページ|当サイト
+"""
+ANY_PHRASE = re.compile("|".join([PHRASE.pattern, *_ADDRESS.strip().splitlines()]))
 # Too weak to tell a notice by, but enough to tell a repeated notice from a repeated story.
 _HINTS = r"cookie|javascript|browser|captcha|paywall|subscri|log ?in|sign in|\babos?\b|abonn|werbefrei|会員|ログイン"
 # A notice stands in place of the article, or before or after it.
@@ -49,4 +57,4 @@ def has_notice_words(texts: pa.Array) -> NDArray[np.bool_]:
     data = texts.cast(pa.large_binary())
     ends = (pc.binary_slice(data, 0, _END_BYTES), pc.binary_slice(data, -_END_BYTES, 2**40))
     joined = pc.binary_join_element_wise(*ends, pa.scalar(b" ", data.type)).view(pa.large_string())
-    return np.array(pc.match_substring_regex(joined, f"{PHRASE.pattern}|{_HINTS}", ignore_case=True), np.bool_)
+    return np.array(pc.match_substring_regex(joined, f"{ANY_PHRASE.pattern}|{_HINTS}", ignore_case=True), np.bool_)

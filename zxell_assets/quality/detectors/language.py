@@ -18,13 +18,15 @@ _UNKNOWN = "un"
 _REFUSED_BY_CLD2 = re.compile("[\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U000e0000-\U0010ffff]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
+# Real text scores about 1,000 for each kilobyte; nonsense that merely resembles a language, a fraction of that.
+_LEAST_SCORE = 250
 _FEWEST_WORD_BYTES = 60
 _FUNCTION_WORD_SHARE = 0.06
 _BYTES_PER_FUNCTION_WORD = 100
 _SAMPLE_BYTES = 400
 # Articles quote posts in other languages, but none this long.
 _LONGEST_QUOTATION = 800
-_LONGEST_NONSENSE = 250
+_LONGEST_NONSENSE = 200
 
 
 def detect(batch: Batch) -> Iterator[Finding]:
@@ -60,8 +62,8 @@ def _shares(text: bytes) -> dict[str, int]:
     """Percent of the letters by language, the largest first."""
     _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text.decode(errors="ignore")), isPlainText=True)
     shares: dict[str, int] = {}
-    for _, code, share, _ in found:
-        shares.setdefault(code.partition("-")[0], share)
+    for _, code, share, score in found:
+        shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _UNKNOWN, share)
     return shares
 
 

@@ -12,12 +12,13 @@ from zxell_assets.store.reasons import Reason
 _LOST = re.compile(r"\ufffd|[縺繧繝].|(?<=[^\W\d])\?(?=[a-z])")
 _QUESTION_MARKS = re.compile(rb"\?{3,}")
 _FEWEST_FAULTS = 3
+_SHORT = 1000
 
 
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
     for row, text in batch.where(
-        signals["odd_letters"] + signals["lost_letters"] >= np.clip(signals["size"] / 300, 1, _FEWEST_FAULTS)
+        signals["odd_letters"] + signals["lost_letters"] >= np.clip(signals["size"] / _SHORT, 1, _FEWEST_FAULTS)
     ):
         from ftfy.badness import badness
 
@@ -27,5 +28,10 @@ def detect(batch: Batch) -> Iterator[Finding]:
             faults += badness(decoded)
         # A stray fault does not spoil a long article, unless it is all that the article has beyond ASCII.
         beyond_ascii = len(decoded) - len(decoded.encode("ascii", "ignore"))
-        if (faults >= _FEWEST_FAULTS and 20 * faults >= beyond_ascii) or 150 * faults >= len(decoded):
+        is_all_faults = 4 * faults >= beyond_ascii and len(text) < _SHORT
+        if (
+            (faults >= _FEWEST_FAULTS and 20 * faults >= beyond_ascii)
+            or (faults and is_all_faults)
+            or 150 * faults >= len(decoded)
+        ):
             yield Finding(row, Reason.mojibake)

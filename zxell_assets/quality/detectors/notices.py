@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.quality.batch import Batch, Finding, Span
-from zxell_assets.quality.notice_phrases import PHRASE
+from zxell_assets.quality.notice_phrases import ANY_PHRASE, PHRASE
 from zxell_assets.store.reasons import Reason
 
 _LONGEST = 6000
@@ -23,12 +23,17 @@ def detect(batch: Batch) -> Iterator[Finding]:
         for span, passage in _passages(text)
         if len(passage) < _LONGEST
     ]
-    counts = pc.count_substring_regex(pa.array([passage for *_, passage in candidates], pa.string()), PHRASE.pattern)
+    counts = pc.count_substring_regex(
+        pa.array([passage for *_, passage in candidates], pa.string()), ANY_PHRASE.pattern
+    )
     for (row, span, passage), count in zip(candidates, counts.to_pylist(), strict=True):
         size = len(passage.encode())
         if count and count * _BYTES_PER_PHRASE >= size:
-            kinds = len({found[0] for found in PHRASE.finditer(passage)})
-            if kinds >= (3 if span else 1 if size < _SHORTEST_NEWS else 2):
+            # Each telling phrase counts double.
+            weight = sum(
+                1 + bool(PHRASE.fullmatch(phrase)) for phrase in {found[0] for found in ANY_PHRASE.finditer(passage)}
+            )
+            if weight >= (5 if span else 2 if size < _SHORTEST_NEWS else 3):
                 yield Finding(row, Reason.notice_page, span)
 
 
