@@ -81,7 +81,7 @@ def trace(
     full: Full = False,
     as_json: AsJson = False,
 ) -> None:
-    """Follow a place in a shard to its source, or an id to its fate."""
+    """Follow an article between its source and its shard."""
     from zxell_assets.cli.terminal import say
     from zxell_assets.inspect.tracing import Tracer
 
@@ -135,7 +135,7 @@ def audit(
 
 
 def report(folder: Folder = None) -> None:
-    """Write the data report, one HTML file, for the latest attempt."""
+    """Write the data report, as one HTML file."""
     from zxell_assets.cli.terminal import say
     from zxell_assets.store.certificates import latest_attempts
 

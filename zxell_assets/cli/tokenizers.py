@@ -21,7 +21,7 @@ def tokenizers(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     overrides: Overrides = None,
 ) -> None:
-    """Compare vocabulary sizes by the tokens that each language needs."""
+    """Compare vocabulary sizes, language by language."""
     from zxell_assets.cli.terminal import say, show_table
     from zxell_assets.inspect.folders import load_tokenizer
     from zxell_assets.tokenizer.comparison import compare_tokenizers
