@@ -1,6 +1,9 @@
+import json
+
 import pyarrow.parquet as pq
 import pytest
 import sacrebleu
+import sentencepiece
 
 from tests.projects import Folder
 from tests.translate.supplies import bare_project, downloaded, write_documents
@@ -48,3 +51,42 @@ def test_a_pair_that_the_model_does_not_know_is_refused(t5, tmp_path):
     project = bare_project(tmp_path, model=T5, target_lang="ja")
     with pytest.raises(BadInput, match="no task translation_en_to_ja"):
         prepare(project, project.settings.translate)
+
+
+def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
+    """OPUS-MT's layout, with a SentencePiece model for each side and one vocabulary for both."""
+    import torch
+    from transformers import MarianConfig, MarianMTModel, MarianTokenizer
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    taught = {"The bridge opens in June.": "Die Brücke öffnet im Juni.", "It rains.": "Es regnet."}
+    folder, pieces = tmp_path / "opus", ["</s>", "<unk>"]
+    folder.mkdir()
+    for name, lines in (("source.spm", taught.keys()), ("target.spm", taught.values())):
+        with (folder / name).open("wb") as file:
+            options = {"vocab_size": 40, "model_type": "bpe", "minloglevel": 2}
+            sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(lines), model_writer=file, **options)
+        pieces += sentencepiece.SentencePieceProcessor(str(folder / name)).id_to_piece(list(range(3, 40)))
+    vocabulary = {piece: number for number, piece in enumerate(dict.fromkeys([*pieces, "<pad>"]))}
+    (folder / "vocab.json").write_text(json.dumps(vocabulary))
+    tokenizer = MarianTokenizer(*(str(folder / name) for name in ("source.spm", "target.spm", "vocab.json")))
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    ids = {"pad_token_id": len(vocabulary) - 1, "decoder_start_token_id": len(vocabulary) - 1}
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    model = MarianMTModel(MarianConfig(vocab_size=len(vocabulary), d_model=32, scale_embedding=True, **sizes, **ids))
+    batch = tokenizer(list(taught), text_target=list(taught.values()), padding=True, return_tensors="pt")
+    batch["labels"][batch["labels"] == ids["pad_token_id"]] = -100
+    optimiser = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(80):
+        optimiser.zero_grad()
+        model(**batch).loss.backward()
+        model.get_input_embeddings().weight.grad[-1] = 0  # Marian starts from a zero vector.
+        optimiser.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+    project = bare_project(tmp_path, model="opus")
+    translator = LocalTranslator(prepare(project, project.settings.translate), project.settings.translate)
+    assert translator.translate([Request(text, "", 40) for text in taught]) == list(map(Reply, taught.values()))

@@ -1,4 +1,6 @@
 import random
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +56,16 @@ def test_a_broken_comet_environment_is_named(tmp_path):
     project = bare_project(tmp_path, quality={"scorer": "cometkiwi", "comet_python": "missing/python"})
     with pytest.raises(BadInput, match=r"comet_python.*cannot be run"):
         score_documents(project, [("Yes.", "Ja.")])
+
+
+def test_untranslated_text_is_counted_by_sentence_also_with_glotlids_labels(monkeypatch):
+    english, german = "The bridge over the river will open in June.", "Die Brücke über den Fluss öffnet erst im Juli."
+    labels = {english: ["__label__eng_Latn"], german: ["__label__deu_Latn"]}
+    model = SimpleNamespace(predict=lambda lines: ([labels[line] for line in lines], None))
+    monkeypatch.setitem(sys.modules, "fasttext", SimpleNamespace(load_model=lambda path: model))
+    for path in (None, "stand-in.bin"):
+        features = features_of(f"{german} {english} {german}", 130, "en", "de", identifier(path))
+        assert (features.untranslated, features.other_language) == (pytest.approx(1 / 3, abs=0.02), 0)
 
 
 def test_thresholds_are_the_papers_for_comet_and_quantiles_for_other_scorers():

@@ -84,6 +84,13 @@ def test_leaks_copies_and_benchmark_text_are_set_aside(built, server):
     assert train.count(german_train) == 1
 
 
+def test_a_source_of_nothing_but_held_out_articles_blocks(built, server):
+    held_out = [{"id": name, "text": text} for name, text in articles(built, "en", "test").items()]
+    built.configure(translate=server.settings | {"source": write_documents(built, held_out)})
+    with pytest.raises(Blocked, match=rf"any_left(.|\n)*{len(held_out)} leak"):
+        built.run("checked_translations")
+
+
 def test_many_suspects_block_the_shards_until_a_person_decides(built, server):
     documents = english(30)
     untouched = {each["text"] for each in documents[:3]}

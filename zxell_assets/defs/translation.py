@@ -46,6 +46,7 @@ def translated_documents(project: Project, context: dg.AssetExecutionContext) ->
     checks={
         "suspect_share": "The detectors set aside at most 1% of the translations' bytes.",
         "short_tail": "In each length bucket, at most 5% of the translations are far shorter than is usual.",
+        "any_left": "Not every translation is set aside.",
     },
     kinds={"parquet"},
 )

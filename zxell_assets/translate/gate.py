@@ -23,7 +23,7 @@ from zxell_assets.translate.recipes import glotlid_path, settings_of
 from zxell_assets.translate.screening import screen_part
 from zxell_assets.wording import counted, excerpt, listed, percent
 from zxell_assets.workers import Task, run_stored
-from zxell_model.errors import Blocked
+from zxell_model.errors import BadInput, Blocked
 
 _COST_OF_A_BYTE = 10
 _LISTED_IDS = 200
@@ -63,7 +63,7 @@ def check_translations(project: Project, upstream: Chain) -> Outcome:
         **diagnostics.describe_lengths(sound),
         "_reported": ["set_aside", "length_ratios", "untranslated_text"],
     }
-    checks = [_check_suspects(project, ledger, screened), diagnostics.check_short_tail(sound)]
+    checks = [_check_suspects(project, ledger, screened), diagnostics.check_short_tail(sound), _check_any_left(counts)]
     files = {"documents": kept, "screened": screened, "ledger": [store.put_table("ledger", ledger)]}
     return Outcome(files, facts, checks)
 
@@ -75,8 +75,7 @@ def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterato
     is_copy = np.ones(len(hashes), np.bool_)
     is_copy[np.unique(hashes, return_index=True)[1]] = False
     is_copy |= np.isin(hashes, articles["text_hash"][articles["split"] != REJECTED])
-    rules = [rule for rule in project.settings.exclude if rule.lang == settings_of(project).label]
-    excluded = pa.array([name for rule in rules for name in rule.ids], pa.large_string())
+    excluded = _excluded_ids(project)
     for part, copies in zip(parts, np.split(is_copy, np.cumsum([part.rows for part in parts])), strict=False):
         table = store.read_table(part)
         sides = [table[name].chunk(0) for name in ("source", "text")]
@@ -90,6 +89,21 @@ def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterato
             reasons[held_out.leaked_by(texts)] = Reason.leak
         reasons[np.array(pc.is_in(table["id"], excluded))] = Reason.excluded
         yield table, reasons
+
+
+def _excluded_ids(project: Project) -> pa.Array:
+    label = settings_of(project).label
+    rules = [rule for rule in project.settings.exclude if rule.lang == label]
+    if any(rule != Exclusion(lang=label, ids=rule.ids) or not rule.ids for rule in rules):
+        raise BadInput(f'An [[exclude]] table with lang = "{label}" takes `ids`, and nothing else.')
+    return pa.array([name for rule in rules for name in rule.ids], pa.large_string())
+
+
+def _check_any_left(counts: dict[str, int]) -> Check:
+    message = f"{counted(counts.get(Reason.kept.name, 0), 'translation')} passed the gate."
+    if not (passed := Reason.kept.name in counts):
+        message += "\nSet aside: " + ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+    return Check(name="any_left", passed=passed, message=message)
 
 
 def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored]) -> Check:

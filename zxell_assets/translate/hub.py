@@ -8,6 +8,7 @@ from typing import Any
 import ctranslate2
 import huggingface_hub
 from filelock import FileLock
+from huggingface_hub import constants
 
 from zxell_assets.project import Project
 from zxell_assets.store.sealed import digest
@@ -21,7 +22,7 @@ def model_folder(project: Project, key: str, name: str) -> Path:
     """The folder that `name` is, or the hub's model of that name. One that was fetched before needs no network."""
     if (folder := project.resolve(name)).is_dir():
         return folder
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
         if isinstance(cached, str) and _converted_path(Path(cached).parent).is_dir():
