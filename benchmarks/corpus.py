@@ -38,7 +38,7 @@ def _variants(rows: list[dict[str, Any]], rng: random.Random) -> Iterator[dict[s
 
 
 def write_corpus(news: Path, folder: Path, megabytes: float, *, seed: int = 0, longest: int | None = None) -> None:
-    """In the real corpus's mix of languages, with its share of duplicates. `longest` cuts articles to whole sentences."""
+    """In the real mix of languages, with 5% copies. `longest` cuts articles to whole sentences."""
     rng, tables = random.Random(seed), [pq.read_table(path) for path in sorted(news.glob("*.parquet"))]
     weights = np.array([table["content"].nbytes for table in tables])
     folder.mkdir(parents=True, exist_ok=True)

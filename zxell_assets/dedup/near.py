@@ -22,7 +22,8 @@ _LEAST_JACCARD = 0.6
 _OWN_PASSAGE_WORDS = 45
 # So many variants of one text are a template, and what is filled in is their content.
 _CROWD = 20
-_OWN_WORDS_IN_A_CROWD = 8
+_OWN_PASSAGE_IN_A_CROWD = 5
+_OWN_SHARE_IN_A_CROWD = 0.03
 _SHORT_WORDS = 60
 
 
@@ -88,7 +89,9 @@ def _are_copies(pairs: Rows, overlaps: Overlaps) -> Selection:
     other_figures = (changed >= np.where(is_short, 1, 2)) & (2 * changed >= own_words)
     other_story = overlaps["longest_own"].min(axis=1) >= _OWN_PASSAGE_WORDS
     in_crowd = _family_sizes(pairs[similar], pairs.max(initial=0) + 1)[pairs[:, 1]] >= _CROWD
-    copies: Selection = similar & ~other_figures & ~other_story & ~(in_crowd & (own_words >= _OWN_WORDS_IN_A_CROWD))
+    filled_in = overlaps["longest_own"].min(axis=1) >= _OWN_PASSAGE_IN_A_CROWD
+    filled_in |= own_words >= np.maximum(_OWN_PASSAGE_IN_A_CROWD, _OWN_SHARE_IN_A_CROWD * overlaps["words"][:, 1])
+    copies: Selection = similar & ~other_figures & ~other_story & ~(in_crowd & filled_in)
     return copies
 
 

@@ -41,7 +41,8 @@ abbonati
 PHRASE = re.compile("|".join(_PHRASES.strip().splitlines()))
 # How a site speaks to its visitor. News uses these words too, so they count only beside others.
 _ADDRESS = """
-\\bplease\\b|this (web)?site|this (page|content|process)|site connection|redirected|robot|captcha|are a human|you will be
+\\bplease\\b|this (web)?site|this (page|content|process)|site connection
+redirected|robot|captcha|are a human|you will be
 \\bbitte\\b|diese[rs]? (inhalt|seite|website)|in ihre[mr]|verbindung wird|nicht verfügbar|weitergeleitet
 veuillez|merci de|ce (site|contenu)|cette page|votre (connexion|pays|région)|pas disponible|redirigé
 ください|ご覧いただけません|ご利用いただけません|ロボットでは|確認しています|このページ|当サイト

@@ -3,13 +3,14 @@
 import glob
 from collections.abc import Iterator
 from itertools import accumulate
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from zxell_assets.project import Project
 from zxell_assets.store.certificates import Chain, latest_attempts
 from zxell_assets.store.parts import Store, Stored
 from zxell_assets.store.reasons import Reason
 from zxell_assets.store.sealed import digest, read_sealed, write_sealed
-from zxell_model.files import replacing, sha256_of
 
 _TEXT = "id VARCHAR, channel VARCHAR, lang VARCHAR, pub_date TIMESTAMPTZ, text VARCHAR"
 # Until its asset is built from the data that the other views show, a view is an empty table.
@@ -37,7 +38,9 @@ def publish(project: Project) -> None:
         return
     import duckdb
 
-    with replacing(project.catalog) as scratch, duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+    # Built elsewhere, since DuckDB misplaces its log where a folder's name has a question mark.
+    with TemporaryDirectory() as folder, duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+        scratch = Path(folder) / "catalog.duckdb"
         # An old storage version, so that older clients open it too.
         db.execute(f"ATTACH {quoted(str(scratch))} AS zxell (STORAGE_VERSION 'v1.0.0'); USE zxell; CREATE SCHEMA store")
         for name, query in views.items():
@@ -45,7 +48,8 @@ def publish(project: Project) -> None:
         for name in _EMPTY.keys() - views.keys():
             db.execute(f"CREATE TABLE {name} ({_EMPTY[name]})")
         db.execute("USE memory; DETACH zxell")
-    write_sealed(record, {"views": digest(views), "file": store.adopt(project.catalog, sha256_of(project.catalog))})
+        catalog = store.put_at(project.catalog, scratch.read_bytes())
+    write_sealed(record, {"views": digest(views), "file": catalog})
 
 
 def quoted(text: str) -> str:

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pycld2  # type: ignore[import-untyped]
 
+from zxell_assets.ingest.languages import UNKNOWN
 from zxell_assets.quality.batch import Batch, Finding
 from zxell_assets.quality.chunks import STARTS_LINE
 from zxell_assets.quality.signals import chunks_of
@@ -14,7 +15,7 @@ from zxell_assets.store.reasons import Reason
 
 # The identifier confuses these with one another.
 _KIN = ("no nb nn da", "hr sr bs sh me", "id ms", "cs sk", "es gl pt ca", "zh yue", "hi mr ne bh", "he iw", "en sco")
-_UNKNOWN = "un"
+_NO_LANGUAGE = "un"
 _REFUSED_BY_CLD2 = re.compile("[\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U000e0000-\U0010ffff]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
@@ -49,6 +50,8 @@ def detect(batch: Batch) -> Iterator[Finding]:
 def _codes_for(lang: str) -> frozenset[str]:
     """Empty where the identifier does not know the language, and so cannot speak against the label."""
     known = {code.partition("-")[0] for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
+    if lang == UNKNOWN:
+        return frozenset(known)
     kin = {lang}.union(*(group.split() for group in _KIN if lang in group.split()))
     return frozenset(kin) if kin & known else frozenset()
 
@@ -63,7 +66,7 @@ def _shares(text: bytes) -> dict[str, int]:
     _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text.decode(errors="ignore")), isPlainText=True)
     shares: dict[str, int] = {}
     for _, code, share, score in found:
-        shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _UNKNOWN, share)
+        shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _NO_LANGUAGE, share)
     return shares
 
 
@@ -79,7 +82,7 @@ def _fault(text: bytes, expected: frozenset[str]) -> Reason | None:
     # Lists of names, such as line-ups and tables, are in no language and are no fault.
     if 2 * sum(word[0].isupper() and not word.isupper() for word in words) > len(words) and _has_figures(text):
         return None
-    if next(iter(shares)) != _UNKNOWN:
+    if next(iter(shares)) != _NO_LANGUAGE:
         return Reason.wrong_language
     return Reason.not_prose if len(text) >= 2 * _FEWEST_WORD_BYTES else None
 

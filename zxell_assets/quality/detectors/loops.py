@@ -52,12 +52,17 @@ def _runs_of_copies(text: bytes) -> list[Span]:
 
 def _whole_words(text: bytes, start: int, end: int) -> tuple[int, int]:
     """A loop's edges take in whatever its neighbours happen to share with it, such as a full stop."""
+    loop = text[start:end]
     for ending in (b"\n", b". ", "。".encode()):
         if (found := text.find(ending, start, start + 16)) >= 0 and start and text[start - 1] != ord("\n"):
             start = found + len(ending)
             break
     if end < len(text) and (found := max(text.rfind(b"\n", end - 16, end + 1), text.rfind(b" ", end - 4, end + 1))) > 0:
         end = found
+    # What is left of the first and last line may be part of a turn.
+    line_start, line_end = text.rfind(b"\n", 0, start) + 1, (text + b"\n").find(b"\n", end)
+    start = line_start if text[line_start:start].strip(b" .") in loop else start
+    end = line_end if text[end:line_end].strip(b" .") in loop else end
     while text[start] & 0xC0 == 0x80:
         start += 1
     while end < len(text) and text[end] & 0xC0 == 0x80:

@@ -102,7 +102,7 @@ def _widen(chunks: Chunks, first: int, last: int) -> Span:
     while first and not (marks[first] & STARTS_LINE or marks[first - 1] & ENDS_SENTENCE):
         first -= 1
     while last + 1 < len(marks) and not marks[last + 1] & STARTS_LINE:
-        ends = marks[last] & ENDS_SENTENCE or chunks[last]["kind"] >= BLOB
+        ends = marks[last] & ENDS_SENTENCE or chunks[last]["kind"] >= CODE
         if ends and marks[last + 1] & (STARTS_UPPER | IS_UNSPACED):
             break
         last += 1
