@@ -17,7 +17,6 @@ from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput
 from zxell_model.launch import launch
 from zxell_model.runs import LogLine, RunState, run_folder
-from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import TRANSLATED_SUFFIX
 
 
@@ -108,11 +107,7 @@ def _weights(project: Project, name: str, arm: Arm, corpus: Corpus) -> dict[str,
 def _train(project: Project, name: str, supply: Supply, seed: int) -> RunState:
     ablate, train = settings_of(project), project.settings.train
     changes = {"steps": ablate.steps or train.steps, "init_from": ablate.init_from or train.init_from}
-    # An arm is meant to know some languages far better than others.
-    changes |= {"canary_exempt": [*train.canary_exempt, *(lang for lang in supply.weights if not supply.weights[lang])]}
-    settings: TrainSettings = train.model_copy(
-        update={**changes, "name": None, "seed": seed, "language_weights": supply.weights}
-    )
+    settings = train.model_copy(update={**changes, "name": None, "seed": seed, "language_weights": supply.weights})
     folder = run_folder(project.runs_dir, supply.corpus.index, settings)
     with project.progress(f"Training {name}", settings.steps) as advance:
         done = 0

@@ -36,12 +36,13 @@ def read_task(project: Project, name: str, path: str, prompt: str) -> list[Quest
 
 
 def _question(row: Row, prompt: str) -> Question:
+    labels: list[str] = []
     if "endings" in row:
         context = f"{row['ctx_a']} {row.get('ctx_b', '').capitalize()}" if "ctx_a" in row else row["ctx"]
         context = _without_wikihow_marks(f"{row['activity_label']}: {context}" if "activity_label" in row else context)
-        choices, labels = [_without_wikihow_marks(ending) for ending in _as_list(row["endings"])], []
+        choices = [_without_wikihow_marks(ending) for ending in _as_list(row["endings"])]
     elif "goal" in row:
-        context, choices, labels = prompt.replace("{question}", row["goal"]), [row["sol1"], row["sol2"]], []
+        context, choices = prompt.replace("{question}", row["goal"]), [row["sol1"], row["sol2"]]
     else:
         asked = row["question"] if "question" in row else row["instruction"]
         if isinstance(asked, dict):  # ARC as first published
@@ -50,11 +51,7 @@ def _question(row: Row, prompt: str) -> Question:
     choices = [str(choice) for choice in choices]
     if len(choices) < 2 or not all(choice.strip() for choice in choices):
         raise ValueError("it needs two choices or more, none of them empty.")
-    key = str(
-        next((row[name] for name in ("answerkey", "answer") if name in row), None)
-        if "label" not in row
-        else row["label"]
-    )
+    key = next((str(row[name]) for name in ("answerkey", "answer", "label") if name in row), "")
     # A bare number counts from 0, unless the choices carry labels of their own.
     places = {label: place for place, label in enumerate(labels or map(str, range(len(choices))))}
     places = dict(zip(_LETTERS, range(len(choices)), strict=False)) | places

@@ -18,13 +18,11 @@ _INTERRUPTED = "Interrupted. Finished work is kept, and the next run goes on fro
 def launch(project: Project, assets: list[str], shards: tuple[str, str], *, retrain_tokenizer: bool) -> dict[str, bool]:
     """Whether each asset was rebuilt."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    definitions, rebuilt = definitions_of(project), {}
+    definitions, rebuilt = definitions_of(project), dict[str, bool]()
     for name in (everything.name, ablate.name) if project.settings.ablate else (everything.name,):
         job = definitions.resolve_job_def(name)
         if own := [asset for asset in assets if dg.AssetKey(asset) in job.asset_layer.executable_asset_keys]:
-            keys = (
-                shards if name == everything.name or not job.partitions_def else job.partitions_def.get_partition_keys()
-            )
+            keys = shards if name == everything.name else job.get_partition_keys(None)
             partitioned = any(job.asset_layer.get(dg.AssetKey(asset)).is_partitioned for asset in own)
             tags = shard_range(keys[0], keys[-1]) if partitioned else {}
             rebuilt |= _execute(project, job, own, tags, retrain_tokenizer and "tokenizer" in own)

@@ -5,6 +5,7 @@ import random
 import re
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import requests
 from babel import Locale
@@ -84,7 +85,7 @@ class EndpointTranslator:
     def _ask(self, request: Request) -> Reply:
         settings = self._settings
         system = self._instruction + (_CONTEXT + request.context if request.context else "")
-        body = {
+        body: dict[str, Any] = {
             "temperature": 0,
             **settings.request,
             "model": settings.model,

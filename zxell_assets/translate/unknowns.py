@@ -6,7 +6,12 @@ from os.path import commonprefix
 from sentencepiece import SentencePieceProcessor
 
 UNKNOWN = "\0"
-_CAPITALS = {"de": "ÄÖÜ", "fr": "ÉÀÇÈÊÎÔŒ", "ro": "ÎȘȚĂÂ"}
+# Capitals that vocabularies lack, and how the words go on that start with each. The first that fits is taken.
+_CAPITALS = {
+    "de": {"Ü": "b|pp", "Ö": "ff|k|l(?!t)|st(?!h)|rt|d|se|z", "Ä": ""},
+    "fr": {"Œ": "u|il", "Î": "le|lot", "Ê": "tre|tes", "Â": "ge|me", "Ç": "a$", "É": ""},
+    "ro": {"Î": "n|m", "Ț": "ar|ăr|in|es", "Ș": ""},
+}
 _GAP = re.compile(rf"{UNKNOWN}+(?=([^\W\d_]*))")
 
 
@@ -16,16 +21,17 @@ def restore_unknowns(text: str, source: str, unknown: list[str], lang: str, piec
     for characters in unknown:
         at = max(at, source.find(characters, at) + len(characters))
         waiting.append((characters, source[at : at + 3]))
-    capitals = [letter for letter in _CAPITALS.get(lang, "") if pieces.piece_to_id(letter) == pieces.unk_id()]
+    capitals = [letter for letter in _CAPITALS.get(lang, {}) if pieces.piece_to_id(letter) == pieces.unk_id()]
 
     def fill(gap: re.Match[str]) -> str:
         rest = gap[1]
         for number, (_, following) in enumerate(waiting):
             if rest and len(commonprefix([rest, following])) >= min(2, len(rest)):  # noqa: RUF071
                 return waiting.pop(number)[0]
-        if capitals and rest[:1].islower() and not text[: gap.start()][-1:].isalpha():
-            # The vocabulary knows the word in lower case, so the right letter gives the likeliest pieces.
-            return max(capitals, key=lambda letter: sum(map(pieces.get_score, pieces.encode(letter.lower() + rest))))
+        starts_word = rest[:1].islower() and not text[: gap.start()][-1:].isalpha()
+        for letter in capitals if starts_word else ():
+            if re.match(_CAPITALS[lang][letter], rest):
+                return letter
         return waiting.pop(0)[0] if waiting else ""
 
     return _GAP.sub(fill, text)
