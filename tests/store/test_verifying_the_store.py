@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.commands import attempt, invoke
@@ -6,6 +7,9 @@ from zxell_assets.store.certificates import certified
 from zxell_assets.store.manifests import Manifest, read_manifest, stored_manifests
 from zxell_assets.store.parts import Stored, every_file
 from zxell_assets.store.sealed import read_sealed
+from zxell_model.files import sha256_of, write_atomically
+from zxell_model.presets import PRESETS
+from zxell_model.runs import RunState, write_run, write_trained_on
 
 
 def rot(folder, paths):
@@ -68,9 +72,16 @@ def test_files_that_a_later_build_replaced_are_no_damage_and_a_spoilt_spare_is_r
 
 
 def test_a_damaged_run_is_named_and_left_where_it_is(built):
-    built.run("s_baseline_checkpoint")
+    run = built.open().runs_dir / "first"
+    write_atomically(run / "model.safetensors", b"weights")
+    hashes = {
+        "checkpoint_sha256": sha256_of(run / "model.safetensors"),
+        "trained_on_sha256": write_trained_on(run, np.arange(3)),
+        "tokenizer_sha256": None,
+    }
+    sizes = {"shape": PRESETS["tiny"], "vocab_size": 1200, "parameters": 1, "steps": 1}
+    write_run(RunState(folder=run, data_fingerprint="", settings={}, **hashes, **sizes))
     assert "as it was written" in invoke("verify", "-C", built.path)
-    [run] = built.open().runs_dir.iterdir()
     rot(built, [run / "model.safetensors", run / "trained_on.u64"])
     assert damage(built).count(f"move data/runs/{run.name} away") == 2
     assert (run / "model.safetensors").exists()
