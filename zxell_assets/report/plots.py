@@ -22,8 +22,9 @@ LENGTH_BINS = np.geomspace(10, 1e6, 51)
 RATIO_BINS = np.linspace(0, 1.1, 45)
 _MOST_LANGUAGES = 8
 _LABEL_CHARACTERS = 12
+_TICK_MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 6000, 60_000)
 # Raise it when a plot is drawn differently, so that stored images are drawn again.
-_VERSION = 1
+_VERSION = 2
 _STYLE: Any = {
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -71,8 +72,6 @@ def compression(figure: Figure, facts: Facts) -> None:
 
 def timeline(figure: Figure, facts: Facts) -> None:
     """Each language has its own time axis: their collections can lie years apart."""
-    from matplotlib import dates
-
     languages = [row for row in facts["languages"] if facts["_months"].get(row["lang"])][:_MOST_LANGUAGES]
     if not languages:
         figure.text(0.5, 0.5, "No article has a date.", ha="center")
@@ -85,18 +84,20 @@ def timeline(figure: Figure, facts: Facts) -> None:
         # A few stray dates would squeeze the rest against the edge.
         first = np.searchsorted(np.cumsum(counts), 0.005 * counts.sum())
         heights = np.bincount((months[first:] - months[first]).astype(int), counts[first:])
-        edges = (months[first] + np.arange(len(heights) + 1)).astype("M8[D]")
-        axes.stairs(heights, dates.date2num(edges), fill=True, color="lightsteelblue")
+        edges = months[first] + np.arange(len(heights) + 1)
+        axes.stairs(heights, edges.astype("M8[D]").astype(int), fill=True, color="lightsteelblue")
         for split, colour in (("val", "darkorange"), ("test", "firebrick")):
             if start := language.get(f"{split}_from"):
-                marks[f"{split} starts"] = axes.axvline(dates.date2num(np.datetime64(start)), color=colour)
-        ticks = dates.AutoDateLocator(minticks=3, maxticks=7)
-        axes.xaxis.set(major_locator=ticks, major_formatter=dates.AutoDateFormatter(ticks))
+                marks[f"{split} starts"] = axes.axvline(np.datetime64(start, "D").astype(int), color=colour)
+        # Ticks by hand: matplotlib's date axis raises on a placeholder such as the year 1.
+        step = next(step for step in _TICK_MONTHS if len(heights) <= 6 * step)
+        ticks = edges[edges.astype(int) % step == 0]
+        axes.set_xticks(ticks.astype("M8[D]").astype(int), np.datetime_as_string(ticks, "Y" if step >= 12 else "M"))
         axes.set_yticks([heights.max()], [f"{heights.max():,.0f}"])
         axes.set_ylabel(language["lang"][:_LABEL_CHARACTERS], rotation=0, ha="right", va="center", weight="bold")
         axes.margins(x=0.01)
     if marks:
-        figure.legend(marks.values(), marks.keys(), loc="outside right upper")
+        figure.legend(marks.values(), marks.keys(), loc="outside upper right", ncols=2)
 
 
 PLOTS: dict[str, dict[str, Draw]] = {
