@@ -4,8 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
 from zxell_assets.project import Project
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 POOL_FROM_BYTES = 16_000_000
 # Tasks hold some hundred megabytes each, and their libraries would each start a thread for every core.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+_CLUSTER_PATIENCE_SECONDS = 30
 
 
 class Task(NamedTuple):
@@ -89,7 +91,7 @@ def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | No
 
     compute = project.settings.compute
     if compute.scheduler:
-        with _cluster(compute.scheduler) as executor:
+        with _cluster(compute.scheduler, project.store) as executor:
             yield executor
         return
     workers = compute.workers or loky.cpu_count()
@@ -110,17 +112,32 @@ def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | No
 
 
 @contextmanager
-def _cluster(scheduler: str) -> Iterator[Executor]:
+def _cluster(scheduler: str, store: Store) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise BadInput('compute.scheduler needs Dask: pip install "zxell[cluster]"') from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=_CLUSTER_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BadInput(f"compute.scheduler: no Dask scheduler answers at {scheduler}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        try:
+            client.wait_for_workers(1, timeout=_CLUSTER_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise BadInput(f"compute.scheduler: the scheduler at {scheduler} has no workers.") from None
+        # Functions of the standard library, which a worker without zxell can run too.
+        for worker, release in client.run(version, "zxell", on_error="return").items():
+            if release != version("zxell"):
+                raise BadInput(f"The Dask worker {worker} needs zxell {version('zxell')}, as installed here.")
+        for worker, is_there in client.run(os.path.isdir, str(store.folder)).items():
+            if not is_there:
+                raise BadInput(f"The Dask worker {worker} does not see {store.data}. Mount the project at that path.")
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, CancelledError) as error:
+            cause = "Several Dask workers died on one task" if isinstance(error, KilledWorker) else "Dask has gone"
+            raise ZxellError(f"{cause}. See the cluster's logs. The next run keeps the finished work.") from None
 
 
 def _follow(parent: int) -> None:
