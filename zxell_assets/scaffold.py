@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import tomlkit
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from zxell_assets.ingest.survey import survey
 from zxell_assets.settings import SETTINGS_FILE, Settings, apply_override, validated
@@ -95,10 +96,13 @@ def _keys(section: BaseModel, chosen: Mapping[str, object]) -> Iterator[str]:
     defaults = section.model_dump(mode="json")
     for key, field in type(section).model_fields.items():
         yield from textwrap.wrap(field.description or "", 118, initial_indent="# ", subsequent_indent="# ")
-        yield f"{key} = {_toml(chosen[key])}" if key in chosen else f"# {key} = {_toml(defaults[key])}".rstrip()
+        yield (
+            f"{key} = {toml_value(chosen[key])}" if key in chosen else f"# {key} = {toml_value(defaults[key])}".rstrip()
+        )
 
 
-def _toml(value: object) -> str:
+def toml_value(value: object) -> str:
+    value = to_jsonable_python(value)
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update(value)

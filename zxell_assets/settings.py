@@ -52,6 +52,8 @@ class GateSettings(Section):
 class Exclusion(Section):
     """Articles that a person has decided to leave out: those that match every key given."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     channels: tuple[str, ...] = ()
     """Any of these channels."""
     ids: tuple[str, ...] = ()

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.junk import held_out, known, known_later
+from benchmarks.junk import held_out, known
 from benchmarks.junk.material import Family, Material
 from zxell_assets.clean.articles import clean_articles
 from zxell_assets.clean.stage import clean_and_check
@@ -27,7 +27,7 @@ from zxell_assets.project import Project
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.building import materialize
 
-GROUPS = {"known": known.FAMILIES | known_later.FAMILIES, "held_out": held_out.FAMILIES}
+GROUPS = {"known": known.FAMILIES, "held_out": held_out.FAMILIES}
 SIZES = {"short": 350, "long": 6000}
 CHANNEL = "planted.example.org"
 # These make sense only as a whole article.

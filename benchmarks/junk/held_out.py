@@ -1,75 +1,81 @@
 """Families written after the detectors were frozen. No detector may be tuned on these: move one to `known` first."""
 
 import base64
-import textwrap
-import zlib
+import html
+import json
+import pickle
+import pprint
+import urllib.parse
 
 from benchmarks.junk.material import Family, Material, fill
 
-_OUTAGE = {
-    "en": "Our servers are having a moment. The team has been notified and is on it. Incident number {}.",
-    "de": "Hoppla, da ist etwas schiefgelaufen. Wir arbeiten bereits an einer Lösung. Vorgang {}.",
-    "fr": "Oups, nos serveurs rencontrent un problème. Nos équipes sont mobilisées. Incident {}.",
-    "ja": "ただいま障害が発生しております。復旧まで今しばらくお待ちください。受付番号{}。",
+_WALLS = {
+    "en": "Quality journalism costs money. Become a member today and get full access to this and every story. "
+    "Have an account? Sign in. Offer {} ends soon.",
+    "de": "Guter Journalismus kostet Geld. Schließen Sie ein Abo ab und lesen Sie diesen und alle weiteren Artikel. "
+    "Angebot {} gilt nur kurz.",
+    "fr": "Une information de qualité a un prix. Profitez de notre offre d'abonnement "
+    "pour accéder à tous nos articles. Code {}.",
+    "ja": "ここから先は会員の方のみお読みいただけます。今なら初月無料でお申し込みいただけます。キャンペーン番号{}。",
 }
 
 
-def _headers(m: Material) -> str:
-    return (
-        f"Content-Type: text/html; charset=utf-8\nX-{m.name().title()}-Id: {m.hex(16)}\n"
-        f"Cache-Control: max-age={m.number()}, public\nSet-Cookie: {m.name()}={m.hex(12)}; Path=/"
-    )
+def _var_dump(m: Material) -> str:
+    entries = "".join(f'  ["{m.name()}"]=>\n  string({m.number(40)}) "{m.phrase(3)}"\n' for _ in range(3))
+    return f"array(3) {{\n{entries}}}"
 
 
-def _subtitle(m: Material) -> str:
-    start = f"00:{10 + m.number(49)}:{10 + m.number(45)}"
-    return f"{m.number(900)}\n{start},{100 + m.number(400)} --> {start},{500 + m.number(400)}\n{m.phrase(4)}"
+def _xml(m: Material) -> str:
+    tag = m.name()
+    return f'<ns:{tag} {m.name()}="{m.number()}"><ns:value>{m.phrase(2)}</ns:value></ns:{tag}>'
 
 
-def _pdf_object(m: Material) -> str:
-    return (
-        f"{m.number(99)} 0 obj\n<< /Type /{m.name().title()} /Length {m.number()} /Parent {m.number(9)} 0 R >>\nendobj"
-    )
+def _component(m: Material) -> str:
+    return f"<{m.name().title()} {m.name()}={{{m.name()}}} onClick={{() => set{m.name().title()}({m.number()})}} />"
 
 
 FAMILIES: dict[str, Family] = {
-    "Java toString": lambda m, size: fill(
-        size, lambda: f"{m.name().title()}({m.name()}={m.number()}, {m.name()}={m.phrase(2)}, {m.name()}=null)", ", "
+    "PHP var_dump": lambda m, size: fill(size, lambda: _var_dump(m), "\n"),
+    "pretty Python": lambda m, size: fill(size, lambda: pprint.pformat(m.tree(), width=60), "\n"),
+    "JSON in entities": lambda m, size: html.escape(html.escape(fill(size // 2, lambda: json.dumps(m.tree()), ","))),
+    "JSON in a query": lambda m, size: urllib.parse.quote_plus(fill(size // 2, lambda: json.dumps(m.tree()), ",")),
+    "JSON of paragraphs": lambda m, size: json.dumps(
+        {"blocks": [{"kind": "p", "text": line} for line in m.prose(size).split("\n") if line]}, ensure_ascii=False
     ),
-    "protobuf text": lambda m, size: fill(
-        size, lambda: f'{m.name()} {{\n  {m.name()}: "{m.phrase(3)}"\n  {m.name()}: {m.number()}\n}}', "\n"
+    "Clojure maps": lambda m, size: fill(
+        size, lambda: f'{{:{m.name()} {m.number()} :{m.name()} "{m.phrase(2)}"}}', " "
     ),
-    "INI file": lambda m, size: fill(
-        size, lambda: f"[{m.name()}]\n{m.name()} = {m.number()}\n{m.name()} = {m.name()}\n{m.name()} = off", "\n"
+    "Rust debug": lambda m, size: fill(
+        size, lambda: f'{m.name().title()} {{ {m.name()}: Some("{m.phrase(2)}"), {m.name()}: None }}', ", "
     ),
-    "Lua tables": lambda m, size: fill(
-        size, lambda: f'{{ {m.name()} = "{m.phrase(2)}", [{m.number(9)}] = true }}', ", "
+    "TOML": lambda m, size: fill(
+        size, lambda: f'[[{m.name()}]]\n{m.name()} = "{m.phrase(3)}"\nid = {m.number()}', "\n"
     ),
-    "HTTP headers": lambda m, size: fill(size, lambda: _headers(m), "\n"),
-    "subtitles": lambda m, size: fill(size, lambda: _subtitle(m), "\n"),
-    "PDF objects": lambda m, size: fill(size, lambda: _pdf_object(m), "\n"),
-    "wiki templates": lambda m, size: fill(
-        size, lambda: f"{{{{{m.name()} |{m.name()}={m.phrase(2)} |{m.name()}=[[{m.phrase(1)}]]}}}}", " "
+    "namespaced XML": lambda m, size: fill(size, lambda: _xml(m), "\n"),
+    "JSX": lambda m, size: fill(size, lambda: _component(m), "\n"),
+    "template tags": lambda m, size: fill(
+        size, lambda: f"{{% if {m.name()} %}} {{{{ {m.name()}.{m.name()} }}}} {{% endif %}}", "\n"
     ),
-    "shortcodes": lambda m, size: fill(
-        size, lambda: f'[vc_{m.name()} {m.name()}="{m.number()}"]{m.phrase(3)}[/vc_{m.name()}]', ""
+    "utility classes": lambda m, size: fill(
+        size, lambda: m.rng.choice(["flex", "md:hidden", f"px-{m.number(9)}", f"text-gray-{m.number(9)}00"]), " "
     ),
-    "Ascii85": lambda m, size: textwrap.fill(base64.a85encode(zlib.compress(m.prose(size * 2).encode())).decode(), 76),
-    "embedding vector": lambda m, size: fill(size, lambda: f"{m.rng.gauss(0, 1):.6f}", ", "),
-    "query strings": lambda m, size: fill(size, lambda: f"{m.name()}={m.hex(5)}", "&"),
-    "file listing": lambda m, size: fill(
-        size,
-        lambda: f"-rw-r--r-- 1 web web {m.number()} Mar {m.number(28)} 10:{10 + m.number(49)} {m.name()}.php",
-        "\n",
+    "pickle": lambda m, size: fill(size, lambda: pickle.dumps(m.tree(), 0).decode("latin-1"), ""),
+    "data URI": lambda m, size: "data:image/png;base64," + base64.b64encode(m.rng.randbytes(size * 3 // 4)).decode(),
+    "web tokens": lambda m, size: fill(
+        size, lambda: ".".join(base64.urlsafe_b64encode(m.rng.randbytes(30)).decode() for _ in range(3)), " "
     ),
-    "syslog": lambda m, size: fill(
-        size, lambda: f"Mar 12 10:{10 + m.number(49)}:07 web{m.number(9)} app[{m.number()}]: {m.name()} failed", "\n"
+    "Unicode escapes": lambda m, size: m.prose(size // 2, "ja").encode("unicode_escape").decode(),
+    "bits": lambda m, size: fill(size, lambda: f"{m.number(256):08b}", " "),
+    "tab-separated metrics": lambda m, size: fill(
+        size, lambda: f"{1700000000 + m.number(10**6)}\t{m.name()}\t{m.rng.random():.4f}\tok", "\n"
     ),
-    "spaced letters": lambda m, size: " ".join(m.prose(size // 2, "en").replace(" ", "").replace("\n", "")),
-    "reversed text": lambda m, size: m.prose(size, "fr" if m.lang == "ja" else None)[::-1],
-    "keyword stuffing": lambda m, size: fill(size, lambda: m.phrase(2).lower().strip(".,"), ", "),
-    "UTF-16 mojibake": lambda m, size: m.prose(size * 2 // 3, "en").encode().decode("utf-16-le", "ignore"),
-    "Cyrillic mojibake": lambda m, size: m.prose(size // 2, "ja").encode().decode("cp1251", "ignore"),
-    "counting loop": lambda m, size: (lambda words: fill(size, lambda: f"{words} {m.number(99)}", "\n"))(m.phrase(5)),
-    "outage notice": lambda m, size: _OUTAGE[m.lang].format(m.hex(8)),
+    "key-value log": lambda m, size: fill(
+        size, lambda: f'level=info {m.name()}={m.number()} msg="{m.name()} done" took={m.number(90)}ms', "\n"
+    ),
+    "LaTeX": lambda m, size: fill(size, lambda: rf"\{m.name()}{{{m.name()}}} $x_{m.number(9)}^2$ \\", " "),
+    "word loop": lambda m, size: (lambda words: fill(size, lambda: m.rng.choice(words), " "))(m.words(3)),
+    "kana mojibake": lambda m, size: m.prose(size, "ja").encode().decode("cp932", "ignore"),
+    "DOS mojibake": lambda m, size: m.prose(size, "fr").encode().decode("cp437"),
+    "question-mark mojibake": lambda m, size: m.prose(3 * size, "ja").encode("ascii", "replace").decode(),
+    "membership notice": lambda m, size: _WALLS[m.lang].format(m.hex(6)),
 }

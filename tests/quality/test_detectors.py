@@ -12,6 +12,7 @@ from benchmarks.junk.material import Material
 from tests.projects import news
 from zxell_assets.clean.articles import clean_articles
 from zxell_assets.clean.personal_data import find_personal_data
+from zxell_assets.demo.dumps import as_ruby_dump
 from zxell_assets.quality.screening import screen
 from zxell_assets.settings import GateSettings
 from zxell_assets.store.reasons import Reason
@@ -93,7 +94,7 @@ def test_sound_text_is_left_alone(name):
 
 
 # Cut-off bodies are known only by comparison, and shuffled Japanese is a stated limit.
-@pytest.mark.parametrize("family", sorted(set(known.FAMILIES) - {"cut off"}))
+@pytest.mark.parametrize("family", sorted(set(known.web.FAMILIES) - {"cut off"}))
 def test_junk_in_place_of_the_body_is_a_suspect(family):
     for lang in set(TEXTS) - {"ja"} if family == "shuffled words" else TEXTS:
         junk = known.FAMILIES[family](Material(random.Random(family), lang, TEXTS), 3000)
@@ -114,6 +115,11 @@ def test_junk_inside_a_paragraph_goes_without_its_neighbours():
     blob = json.dumps({"slot": "top", "sizes": [[300, 250], [728, 90]], "id": "a81c", "lazy": True, "ttl": 60})
     result = screened(f"The harbour reopened on Monday. {blob} Ferries run again.\n{STORY}")[1]
     assert result.texts[0].as_py().startswith("The harbour reopened on Monday. Ferries run again.\n")
+
+
+def test_a_dump_beside_prose_is_not_cut_out_since_it_holds_text():
+    dump = as_ruby_dump("Bridge opens", TEXTS["en"][1].split("\n"), random.Random(0))
+    assert screened(f"{STORY}\n{dump}\n{TEXTS['en'][2]}")[1].suspect[0] & Reason.structure_dump.bit
 
 
 def test_a_headline_is_not_enough_to_save():

@@ -121,6 +121,16 @@ def test_one_paywall_under_many_headlines_goes_and_a_mass_of_them_blocks(tmp_pat
         folder.build("cleaned_articles")
 
 
+def test_a_short_notice_that_has_nothing_to_do_with_its_headline_goes(tmp_path):
+    notice = "Our servers are having a moment, and the team is on it. We are sorry for the trouble that this causes."
+    template = {**news()[0], "content": notice, "url": None}
+    stand_in = {**template, "id": "stand-in", "title": "Council approves harbour extension"}
+    brief = {**template, "id": "brief", "title": "Bank apologises as servers fail again", "channel": "other"}
+    folder = Folder.create(tmp_path, [*news(), stand_in, brief])
+    folder.build("cleaned_articles")
+    assert folder.rejected() == {"stand-in": "placeholder_page"}
+
+
 def test_bodies_cut_at_one_length_are_set_aside(tmp_path):
     cut = [{**row, "content": row["content"][:255]} for row in news(seed=1)[:6]]
     folder = Folder.create(tmp_path, news() + cut)

@@ -10,11 +10,13 @@ from zxell_assets.clean.personal_data import find_personal_data
 from zxell_assets.dedup.shingles import fingerprint_tables
 from zxell_assets.hashing import hash_texts
 from zxell_assets.quality.detectors.outliers import style_columns
+from zxell_assets.quality.detectors.placeholders import notice_hashes, off_topic_notices
 from zxell_assets.quality.detectors.truncation import ending_columns
 from zxell_assets.quality.screening import screen
 from zxell_assets.settings import CleanSettings, GateSettings
 from zxell_assets.store.articles import without_lines
 from zxell_assets.store.parts import Files, Store, Stored
+from zxell_assets.store.reasons import Reason
 
 
 def clean_part(store: Store, raw: Stored, clean: CleanSettings, gate: GateSettings) -> Files:
@@ -24,14 +26,15 @@ def clean_part(store: Store, raw: Stored, clean: CleanSettings, gate: GateSettin
     texts, emails, phones = find_personal_data(screened.texts, screened.signals, mask=clean.mask_personal_data)
     findings = {
         "repairs": cleaned.repairs,
-        "suspect": screened.suspect,
+        "suspect": screened.suspect
+        | np.uint16(Reason.placeholder_page.bit) * off_topic_notices(table, screened.signals),
         "cut": screened.cut,
         "junk": pa.array(map(screened.junk.get, range(len(texts))), pa.string()),
         "emails": emails,
         "phones": phones,
         "whole_hash": hash_texts(texts),
         "whole_bytes": pc.binary_length(texts).cast(pa.int32()),
-        "notice_words": screened.signals["notice_words"] > 0,
+        "notice_hash": notice_hashes(table, screened.signals),
         **ending_columns(table["content"], texts),
         **style_columns(screened.signals),
     }

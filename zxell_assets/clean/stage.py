@@ -113,7 +113,7 @@ def _compare_articles(articles: Articles, columns: Columns) -> Selection:
     witnesses[earliest[np.append(True, np.diff(pages[earliest]) != 0)]] = True
     witnesses &= (suspect == 0) & (sizes > 0)
 
-    placeholders = find_placeholders(pages, articles["title_hash"], columns["notice_words"], sizes)
+    placeholders = find_placeholders(columns["notice_hash"], articles["title_hash"])
     suspect[placeholders] |= Reason.placeholder_page.bit
     # The cleaner has already saved what it could from a dump that was cut off.
     is_whole = (columns["repairs"] & Repair.RESCUED_DUMP.value == 0) & (columns["cut"] == 0)

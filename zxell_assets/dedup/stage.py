@@ -29,7 +29,10 @@ def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
         original[pairs[:, 1]], reasons[pairs[:, 1]] = pairs[:, 0], reason
         return np.extract(reasons[rows] == Reason.kept, rows)
 
-    rows = remove(_repeated_links(rows, articles["link_hash"], hashes), Reason.repeated_link)
+    # One address may serve each language its own text.
+    links = articles["link_hash"]
+    links = combine(links, articles.langs.codes.astype(np.uint64)) * (links != 0)
+    rows = remove(_repeated_links(rows, links, hashes), Reason.repeated_link)
     copies = _repeats(rows, hashes[rows])
     rows = remove(copies, Reason.exact_duplicate)
     comparer = Comparer(project, articles, "unique_articles")

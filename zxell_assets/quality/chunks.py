@@ -45,6 +45,7 @@ def _pair_kinds() -> Bytes:
     mark(SYNTAX, "(", ":")
     mark(CODE, "&|", "&|")
     mark(CODE, ")", ")")
+    mark(SYNTAX, "<", "<")
     mark(CODE, "]", "[(")
     mark(SYNTAX, "{", "\"'{%:\\")
     mark(SYNTAX, "\"'];}%", "}")
@@ -124,7 +125,9 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
         if kind == WORD and (at - first > 2 or hits or byte | 0x20 > 0x66):
             figures, last_word = 0, count
             continue
-        figures += (kind == NUMBER) + (kind == FILLER) * (1 + (at - first) // 4 * (byte >= 0xF0))
+        figures += (kind == NUMBER) * max(1, (at - first) // 4) + (kind == FILLER) * (
+            1 + (at - first) // 4 * (byte >= 0xF0)
+        )
         has_code |= kind in (CODE, SYNTAX)
         if figures > _MOST_FIGURES:
             for earlier in range(last_word, count):
@@ -194,7 +197,7 @@ def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, i
 def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint64]:
     """Where the chunk ends, its kind and marks, and its key as a function word."""
     at, kind, marks, key = first, WORD, 0, uint64(0)
-    letters = digits = switches = dots = octets = colons = commas = slashes = run = longest = 0
+    letters = digits = switches = dots = dashes = octets = colons = commas = slashes = run = longest = 0
     previous, previous_class, is_link, glued = 0x20, SPACE, False, False
     while at < end:
         character, width = decode(data, at)
@@ -227,6 +230,7 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
             switches += LOWER <= previous_class <= DIGIT and this != previous_class and previous_class + this != 3
             switches += previous_class == LOWER and this == UPPER
             dots += previous == 0x2E and this != DIGIT and run > 1
+            dashes += character == 0x2D
             octets += previous == 0x2E and this == DIGIT
             colons += previous == 0x3A and this == DIGIT
             commas += previous in (0x2C, 0x25) and (this != DIGIT or letters > 0 or digits > 15 or previous == 0x25)
@@ -239,6 +243,10 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
         elif character == 0x40 and at > first:
             marks |= HAS_AT
         previous, previous_class, at = character, this, at + width
+    # As in `/usr`, `/Type` or `-rw-r--r--`.
+    is_option = letters > 1 and (
+        data[first] == 0x2F or (data[first] == 0x2D and dashes > 2 and not marks & STARTS_UPPER)
+    )
     if kind == SYNTAX and _is_lone_tag(data, first, at):
         kind = CODE
     elif _is_quoted_key(data, first, at):
@@ -255,7 +263,7 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
             or (at - first > _LONGEST_WORD * 2 and not letters)
         ):
             kind = BLOB
-        elif dots >= 2 or commas >= 2 or max(octets, colons, switches) >= 3 or slashes >= 2 - (data[first] == 0x2F):
+        elif dots >= 2 or commas >= 2 or max(octets, colons, switches) >= 3 or slashes >= 2 or is_option:
             kind = CODE
         elif kind == WORD and (digits or not letters):
             kind = NUMBER if digits else FILLER

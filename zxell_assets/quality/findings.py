@@ -35,7 +35,7 @@ class Findings:
 
     @cached_property
     def placeholders(self) -> Selection:
-        """Known only as exact repeats. Unlike other suspects, they cast no doubt on the articles beside them."""
+        """Pages that turned the collector away. Unlike other suspects, they cast no doubt on the rest."""
         return self.suspects & (self.suspect == Reason.placeholder_page.bit)
 
     @cached_property

@@ -13,7 +13,7 @@ from zxell_assets.store.manifests import Check
 from zxell_assets.store.reasons import Reason
 from zxell_assets.wording import counted, excerpt, listed, percent
 
-# Exact repeats of a paywall page are removed with certainty, and sound archives hold a percent or so of them.
+# Any collector meets paywalls, and sound archives hold a percent or so of such pages.
 _PLACEHOLDER_FACTOR = 5
 
 

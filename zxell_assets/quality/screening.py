@@ -13,6 +13,7 @@ from zxell_assets.quality.batch import Batch, Finding
 from zxell_assets.quality.detectors import DETECTORS
 from zxell_assets.quality.signals import Signals
 from zxell_assets.settings import GateSettings
+from zxell_assets.store.reasons import Reason
 
 # Less than this beside junk is its headline or a scrap of it.
 _FEWEST_SAVED_WORD_BYTES = 250
@@ -53,6 +54,8 @@ def screen(texts: pa.Array, langs: list[str], limits: GateSettings, cuts_left: i
     again = screen(tidy(pa.array(remains, pa.large_string()))[0], [langs[row] for row in rows], limits, cuts_left - 1)
     saved = (again.suspect == 0) & (again.signals["sentences"] >= _FEWEST_SAVED_SENTENCES)
     saved &= again.signals["word_bytes"] >= _FEWEST_SAVED_WORD_BYTES
+    # A dump that was not rescued holds the article itself, which a cut would lose.
+    saved &= suspect[rows] & Reason.structure_dump.bit == 0
     rows = rows[saved]
     batch.signals[rows], cut[rows], suspect[rows] = again.signals[saved], suspect[rows] | again.cut[saved], 0
     texts = pc.replace_with_mask(texts, pa.array(cut > 0), again.texts.filter(saved))

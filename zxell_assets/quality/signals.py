@@ -40,6 +40,7 @@ _COUNTS = (
     "most_figures",  # bytes in a row of numbers and their punctuation
     "sentences",
     "lower_starts",  # sentences of one line that start in lower case, less half of those that do not
+    "comma_lead",  # over any stretch: three for each word with a comma, less one for each without
     "longest_sentence",  # in words, within a line
     "machine_bytes",
     "machine_peak",  # the highest score of any stretch
@@ -92,7 +93,7 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
         signal.size = end - start
         signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = find_repeats(data, start, end, seen)
         score = stretch = sentence = figures = after_sentence = 0
-        lower_lead = 0.0
+        lower_lead, commas, comma_lead = 0.0, 0, 0
         peak = longest_stretch = longest_sentence = all_words = word_bytes = function_words = 0
         for chunk in chunks[:count]:
             kind, marks, size = chunk.kind, chunk.marks, chunk.end - chunk.start
@@ -102,11 +103,15 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 words = (size + 3) // 6 if marks & IS_UNSPACED else 1
                 all_words, word_bytes, sentence = all_words + words, word_bytes + size, sentence + words
                 function_words += chunk.function_words
+                commas = max(0, commas - 1 + 4 * (data[start + chunk.end - 1] == 0x2C and marks & STARTS_LOWER != 0))
+                comma_lead = max(comma_lead, commas)
                 stretch, figures = (stretch + size) * (chunk.function_words == 0), 0
                 longest_stretch, longest_sentence = max(longest_stretch, stretch), max(longest_sentence, sentence)
             else:
                 peak = max(peak, score)
                 figures += size
+                stretch += size * (kind != LINK and marks & STARTS_LOWER != 0)
+                longest_stretch = max(longest_stretch, stretch)
                 signal.numbers += kind == NUMBER
                 signal.machine_bytes += size * (kind >= LINK)
                 signal.syntax += kind == SYNTAX
@@ -125,4 +130,4 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 sentence *= not marks & (ENDS_SENTENCE | HOLDS_FULL_STOP)
         signal.words, signal.word_bytes, signal.function_words = all_words, word_bytes, function_words
         signal.machine_peak, signal.longest_sentence = peak, longest_sentence
-        signal.longest_without_function_word = longest_stretch
+        signal.longest_without_function_word, signal.comma_lead = longest_stretch, comma_lead

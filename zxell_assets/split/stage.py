@@ -11,7 +11,7 @@ from zxell_assets.settings import SplitSettings
 from zxell_assets.split.benchmarks import holds_benchmark_text
 from zxell_assets.split.boundaries import FEWEST_TO_SPLIT, REJECTED, TEST, TRAIN, VAL, Timeline, timeline_of
 from zxell_assets.split.leaks import find_containers
-from zxell_assets.store.articles import NO_DATE, Articles, Rows, Selection, format_day
+from zxell_assets.store.articles import DAY, Articles, Rows, Selection, format_day
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Outcome
 from zxell_assets.store.reasons import Reason
@@ -19,6 +19,7 @@ from zxell_assets.wording import counted, excerpt, listed
 from zxell_model.errors import BadInput
 
 _MOST_SEARCHES = 6
+_PLOTTED_SPAN = 200 * 365 * DAY  # either side of 1970
 
 
 def split_articles(project: Project, upstream: Chain) -> Outcome:
@@ -106,7 +107,9 @@ def _describe(articles: Articles, timeline: Timeline, splits: Bytes) -> dict[str
 
 
 def _months(dates: Rows) -> dict[str, int]:
-    months, counts = np.unique(dates[dates != NO_DATE].astype("M8[us]").astype("M8[M]"), return_counts=True)
+    months, counts = np.unique(
+        dates[np.abs(dates) < _PLOTTED_SPAN].astype("M8[us]").astype("M8[M]"), return_counts=True
+    )
     return {f"{month}-01": int(count) for month, count in zip(months, counts, strict=True)}
 
 

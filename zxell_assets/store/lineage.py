@@ -44,7 +44,9 @@ def _splitting(project: Project) -> object:
 
 def _tokenizing(project: Project) -> object:
     tokenizer = project.settings.tokenizer
-    return hash_of_named_file(project, "tokenizer.model", tokenizer.model) if tokenizer.model else tokenizer
+    # Named one by one: a key that a later release adds must not unfreeze the tokenizer.
+    trained = tokenizer.vocab_size, float(tokenizer.sample_megabytes)
+    return hash_of_named_file(project, "tokenizer.model", tokenizer.model) if tokenizer.model else trained
 
 
 def _training(project: Project) -> object:

@@ -44,7 +44,7 @@ MEANINGS = {
     Reason.repeated_text: "the same words over and over",
     Reason.low_zlib_ratio: "compresses far better than prose does",
     Reason.notice_page: "an error, consent or paywall notice",
-    Reason.placeholder_page: "the same page under many headlines of one channel",
+    Reason.placeholder_page: "a page that stands in place of the headline's article",
     Reason.wrong_language: "not in the language of its label",
     Reason.not_prose: "words without sentences, or no language at all",
     Reason.cut_off: "ends mid-sentence at a column's limit",

@@ -15,7 +15,7 @@ _WORTH_A_LOOK = 0.2
 _SENTENCE = re.compile(rb"[^\n ](?:[^\n]*?(?:[.!?](?= )|\xe3\x80\x82)|[^\n]*)")
 _SHORTEST_SENTENCE = 20
 _FEWEST_COPIES = 4
-_FEWEST_COPIES_WITH_A_COUNTER = 10
+_FEWEST_COPIES_WITH_A_COUNTER = 6
 
 
 def detect(batch: Batch) -> Iterator[Finding]:

@@ -49,16 +49,14 @@ def detect(batch: Batch) -> Iterator[Finding]:
     for row, text in batch.where((signals["machine_peak"] >= _JUNK_SCORE) | (signals["syntax"] > 1) | mostly_machine):
         chunks = chunks_of(text)
         loose_syntax = chunks["kind"] == SYNTAX
-        found, quoted = [], 0
-        for first, last in _stretches(chunks).tolist():
+        found, quoted, stretches = [], 0, _stretches(chunks)
+        for (first, last), sentences in zip(stretches.tolist(), _widen(chunks, stretches), strict=True):
             stretch, span = chunks[first : last + 1], (int(chunks[first]["start"]), int(chunks[last]["end"]))
             loose_syntax[first : last + 1] = False
             if _is_quotation(text, span, stretch):
                 quoted += span[1] - span[0]
                 continue
-            reason = _reason(text[slice(*span)], stretch, batch.limits.max_arrows)
-            # A dump that the cleaner did not rescue holds the article itself, so there is no prose to save around it.
-            found.append(Finding(row, reason, None if reason == Reason.structure_dump else _widen(chunks, first, last)))
+            found.append(Finding(row, _reason(text[slice(*span)], stretch, batch.limits.max_arrows), sentences))
         yield from found
         is_strewn = loose_syntax.sum() >= max(6, len(text) / 500) or 100 * loose_syntax.sum() > max(len(text), 199)
         if is_strewn or 4 * quoted > 3 * len(text) or (mostly_machine[row] and not found and not quoted):
@@ -96,17 +94,16 @@ def _is_quotation(text: bytes, span: Span, chunks: Chunks) -> bool:
     return len(code) <= _LONGEST_BARE_QUOTE and bool(_TALK_OF_CODE.search(before.decode(errors="ignore")))
 
 
-def _widen(chunks: Chunks, first: int, last: int) -> Span:
+def _widen(chunks: Chunks, stretches: NDArray[np.int64]) -> list[Span]:
     """To whole sentences, so that no scrap of the junk or half of a sentence stays behind."""
     marks = chunks["marks"]
-    while first and not (marks[first] & STARTS_LINE or marks[first - 1] & ENDS_SENTENCE):
-        first -= 1
-    while last + 1 < len(marks) and not marks[last + 1] & STARTS_LINE:
-        ends = marks[last] & ENDS_SENTENCE or chunks[last]["kind"] >= CODE
-        if ends and marks[last + 1] & (STARTS_UPPER | IS_UNSPACED):
-            break
-        last += 1
-    return int(chunks[first]["start"]), int(chunks[last]["end"])
+    opens_line, after_stop = marks[1:] & STARTS_LINE > 0, marks[:-1] & ENDS_SENTENCE > 0
+    resumes = (after_stop | (chunks["kind"][:-1] >= CODE)) & (marks[1:] & (STARTS_UPPER | IS_UNSPACED) > 0)
+    firsts = np.flatnonzero(np.append(True, opens_line | after_stop))
+    lasts = np.flatnonzero(np.append(opens_line | resumes, True))
+    starts = chunks["start"][firsts[np.searchsorted(firsts, stretches[:, 0], side="right") - 1]]
+    ends = chunks["end"][lasts[np.searchsorted(lasts, stretches[:, 1])]]
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 @kernel

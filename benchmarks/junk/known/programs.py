@@ -1,4 +1,4 @@
-"""More families that the detectors were tuned on."""
+"""What programs print."""
 
 import codecs
 import quopri

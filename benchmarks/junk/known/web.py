@@ -1,4 +1,4 @@
-"""The families of junk that the detectors were tuned on."""
+"""What web pages and their collectors leave behind."""
 
 import base64
 import html
