@@ -76,9 +76,8 @@ def test_progress_and_curves_reach_the_ui_before_the_run_ends(reported):
         seen = instance.fetch_observations(dg.AssetKey("s_baseline_checkpoint"), 100, ascending=True).records
         final = instance.get_latest_materialization_event(dg.AssetKey("model_report")).asset_materialization
     shown = [record.asset_observation.metadata for record in seen]
-    assert [each["step"].value for each in shown if "val_perplexity_ja" in each] == [0, 4, 8, 12, 16, 20]
-    assert any("loss" in each for each in shown)
-    assert any("curves" in each for each in shown if each["step"].value < 20)
+    assert {each["step"].value for each in shown} == {0, 4, 8, 10, 12, 16, 20}
+    assert {"loss", "time_left", "curves", "val_perplexity_ja"} <= shown[4].keys()
     assert final.metadata["curves"].value.startswith("![curves](data:image/png")
 
 

@@ -18,8 +18,8 @@ from zxell_assets.training.model_report import report_on_model
 from zxell_assets.training.stage import CANARY, has_its_parent, train_model
 from zxell_model.runs import LogLine, describe_line, perplexities_in, read_log
 
-# Dagster keeps every event, and a picture is some 40 kB.
-SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_PICTURES = 30, 120
+# Dagster keeps every event, and one with a picture is some 50 kB. So the pause between them grows with the run's age.
+SHORTEST_PAUSE_S, PAUSE_SHARE = 20, 0.02
 
 
 @certified_asset(
@@ -48,22 +48,23 @@ class _Observer:
 
     def __init__(self, context: dg.AssetExecutionContext, steps: int) -> None:
         self.context, self.steps = context, steps
-        self.updated_at, self.drawn_at = -math.inf, -math.inf
+        self.began, self.due = time.monotonic(), -math.inf
+        self.latest: dict[str, Any] = {}
 
     def show(self, line: LogLine, folder: Path) -> None:
         now, step = time.monotonic(), line["step"]
-        if "loss" in line and now - self.updated_at < SECONDS_BETWEEN_UPDATES:
-            return
-        metadata: dict[str, Any] = {"step": step, "progress": f"{step:,} of {self.steps:,} steps"}
-        metadata |= {f"val_perplexity_{name}": value for name, value in perplexities_in(line).items()}
+        self.latest |= {"step": step, "progress": f"{step:,} of {self.steps:,} steps"}
+        self.latest |= {f"val_perplexity_{name}": value for name, value in perplexities_in(line).items()}
         if "loss" in line:
             left = timedelta(seconds=round(line["elapsed_s"] / step * (self.steps - step)))
-            metadata |= {"loss": line["loss"], "tokens_per_second": line["tok_per_s"], "time_left": str(left)}
-            self.updated_at = now
-        if step and now - self.drawn_at >= SECONDS_BETWEEN_PICTURES:
-            metadata["curves"], self.drawn_at = _picture(draw_curves(read_log(folder))), now
+            self.latest |= {"loss": line["loss"], "tokens_per_second": line["tok_per_s"], "time_left": str(left)}
+        if "loss" in self.latest and now >= self.due:
+            self.latest["curves"] = _picture(draw_curves(read_log(folder)))
+            self.due = now + max(SHORTEST_PAUSE_S, PAUSE_SHARE * (now - self.began))
+        elif "eval" not in line:
+            return
         self.context.log.info(describe_line(line))
-        self.context.log_event(dg.AssetObservation(self.context.asset_key, metadata=metadata))
+        self.context.log_event(dg.AssetObservation(self.context.asset_key, metadata=self.latest))
 
 
 def _picture(png: bytes) -> dg.MarkdownMetadataValue:
