@@ -103,6 +103,19 @@ definitions_of(project).resolve_job_def("update_shards").execute_in_process(
     assert (built.path / "data" / "alerts.log").read_text().count("Its process was killed") == 1
 
 
+def test_a_run_that_could_not_load_the_settings_alerts_once_with_the_cause(tmp_path):
+    folder = Folder.create(tmp_path, [])
+    sensor = definitions_of(folder.open()).resolve_sensor_def("crashed_runs")
+    folder.configure(shards={"trian": 2})
+    with dg.DagsterInstance.ephemeral() as instance:
+        run = instance.add_run(dg.DagsterRun(job_name="update_shards"))
+        context = dg.build_run_status_sensor_context(sensor.name, instance.report_run_failed(run), instance, run)
+        sensor(context.for_run_failure())
+        sensor(context.for_run_failure())
+
+    assert (folder.path / "data" / "alerts.log").read_text().count("shards.trian is not a setting") == 1
+
+
 def test_a_range_of_shards_is_backfilled_from_the_command_line(built):
     shards = built.shard_bytes()
     for name in ("train_000", "train_001", "val_000"):

@@ -66,7 +66,7 @@ def sensors(project: Project) -> list[dg.SensorDefinition]:
     @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=running, minimum_interval_seconds=15)
     def crashed_runs(context: dg.RunFailureSensorContext) -> None:
         """Alerts for a run that failed before it could alert by itself."""
-        present, error = _as_it_is_now(project), context.failure_event.job_failure_data.error
+        present, error = _as_it_is_now(project), getattr(context.failure_event.event_specific_data, "error", None)
         cause = context.failure_event.message or "It crashed."
         try:
             schedules(Project.open(project.folder))

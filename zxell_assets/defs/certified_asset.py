@@ -42,8 +42,7 @@ def certified_asset(
 
         def define(project: Project) -> dg.AssetsDefinition:
             python_warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
-
-            @dg.asset(
+            as_asset: Callable[[Callable[..., Any]], dg.AssetsDefinition] = dg.asset(
                 name=name,
                 description=getdoc(stage),
                 group_name=group,
@@ -58,10 +57,11 @@ def certified_asset(
                 required_resource_keys={"project"},
                 **options,
             )
+
             def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
                 yield from _run(stage, context.resources.project, context)
 
-            return asset
+            return as_asset(asset)
 
         return define
 
