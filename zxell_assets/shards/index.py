@@ -58,7 +58,7 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
     facts = {
         **{f"{split}_tokens": sum(record.tokens for record in index.of_split(split)) for split in SPLITS},
         "shards": len(index.shards),
-        "folder": str(project.shards_dir),
+        "folder": "data/shards",
         "languages": audit.summary(groups),
         "_ratios": _ratio_histograms(audits),
         "_ratio_limit": limit,
