@@ -1,6 +1,6 @@
 """datatrove doing the same job, for an interpreter that has it: peer_datatrove.py STEP TEXTS.jsonl OUT [TOKENIZER].
 
-Prints the CPU seconds of the step alone, without imports or loading its word splitter.
+Prints the CPU seconds of the step alone, without imports or any cost that does not grow with the text.
 """
 
 import json
@@ -22,7 +22,9 @@ steps = {
         iter(documents)
     ),
 }
-steps[step](documents[:2])
-start = time.process_time()
-steps[step](documents)
-print(time.process_time() - start)
+costs = []
+for chosen in (documents[:2], documents[:2], documents):
+    start = time.process_time()
+    steps[step](chosen)
+    costs.append(time.process_time() - start)
+print(costs[2] - costs[1])

@@ -1,7 +1,9 @@
 """The whole graph on real news in four languages, clean and with the incident planted."""
 
 import random
+import re
 import subprocess
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -56,3 +58,23 @@ def test_the_incident_is_rescued_or_stopped(shared_data, tmp_path):
     texts = dict(folder.query("SELECT id, text FROM cleaned_articles WHERE channel = 'broken.example.org'"))
     assert all(opening in " ".join(texts[id].split()) for id, opening in openings.items())
     assert not any('"=>' in text for text in folder.decoded())
+
+
+def test_planted_near_copies_are_found_in_each_language(shared_data, tmp_path):
+    rng, rows, copies = random.Random(0), [], {}
+    for path in sorted((shared_data / "news").glob("*.parquet")):
+        real = rng.sample([row for row in pq.read_table(path).to_pylist() if len(row["content"] or "") > 800], 700)
+        real = [{**row, "pub_date": "2020-01-01", "url": None} for row in real]
+        for row, other in zip(real[:300], real[300:], strict=False):
+            words = re.findall(r"..?" if row["lang"] == "ja" else r"\S+\s*", row["content"], re.DOTALL)
+            for place in rng.sample(range(len(words)), len(words) // 100):
+                words[place] = rng.choice(words)
+            content = f"{other['title']}\n{''.join(words)}\n© {other['channel']}, {rng.randrange(2000, 2020)}"
+            copies[f"copy-{row['id']}"] = {**row, "title": other["title"], "content": content, "pub_date": "2021-01-01"}
+        rows += real
+    folder = Folder.create(tmp_path, rows + [{**row, "id": id} for id, row in copies.items()])
+    folder.build("unique_articles")
+    rejected = folder.rejected()
+    found = Counter(row["lang"] for id, row in copies.items() if rejected.get(id, "").endswith("duplicate"))
+    assert len(found) == 4
+    assert min(found.values()) >= 0.95 * 300
