@@ -5,6 +5,7 @@ from tests.projects import SETTINGS, Folder, news
 from tests.translate.server import serving
 from tests.translate.supplies import comet_stand_in
 from zxell_assets.ablate import stage
+from zxell_assets.report.page import write_report
 from zxell_assets.status import standings
 from zxell_assets.store.building import materialize
 from zxell_assets.store.manifests import read_manifest
@@ -18,10 +19,11 @@ ARMS = {"even": {}, "no_ja": {"language_weights": {"ja": 0}}}
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
+def one_thread_and_no_report(monkeypatch):
     import torch
 
     torch.set_num_threads(1)
+    monkeypatch.setattr("zxell_assets.defs.certified_asset.refresh_report", lambda project: None)
 
 
 def table(folder):
@@ -62,6 +64,7 @@ def test_each_arm_reads_its_own_text_and_as_many_tokens(built, tmp_path, monkeyp
         for run in runs[::3]
     ]
     assert rows[0]["bits_per_byte"] == f"{np.mean(bits):.3f} ± {np.std(bits, ddof=1):.3f}"
+    write_report(built.open())
     assert "Arms of the ablation" in built.open().report.read_text()
 
 

@@ -53,6 +53,7 @@ def test_a_pair_that_the_model_does_not_know_is_refused(t5, tmp_path):
         prepare(project, project.settings.translate)
 
 
+@pytest.mark.filterwarnings("ignore:Recommended")
 def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
     """OPUS-MT's layout, with a SentencePiece model for each side and one vocabulary for both."""
     import torch
