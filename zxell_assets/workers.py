@@ -20,6 +20,12 @@ Result = TypeVar("Result")
 POOL_FROM_BYTES = 16_000_000
 # Tasks hold some hundred megabytes each, and their libraries would each start a thread for every core.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+# Every task needs the same big buffers. Handing them back to the system in between costs a tenth of the time.
+KEEP_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**28),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MIMALLOC_PURGE_DELAY": "5000",
+}
 _CLUSTER_PATIENCE_SECONDS = 30
 
 
@@ -99,7 +105,9 @@ def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | No
     if workers == 1 or len(tasks) == 1 or small:
         yield None
         return
-    pool = loky.get_reusable_executor(workers, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD)
+    pool = loky.get_reusable_executor(
+        workers, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD | KEEP_MEMORY
+    )
     try:
         yield pool
     except BaseException as error:

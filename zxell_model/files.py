@@ -3,29 +3,45 @@
 import hashlib
 import os
 import secrets
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 UNFINISHED_SUFFIX = ".unfinished"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once the block ends without an error."""
+def replacing(path: Path, *, wait: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once the block ends without an error.
+
+    `wait=False` lets the disk catch up in the background. It is for files that are verified and can be made again.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}{UNFINISHED_SUFFIX}")
     try:
         yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        if wait:
+            _flush(scratch)
         scratch.replace(path)
+        if not wait:
+            threading.Thread(target=_flush_quietly, args=(path,)).start()
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
-    with replacing(path) as scratch:
+def _flush(path: Path) -> None:
+    with path.open("rb") as written:
+        os.fsync(written.fileno())
+
+
+def _flush_quietly(path: Path) -> None:
+    with suppress(OSError):
+        _flush(path)
+
+
+def write_atomically(path: Path, content: bytes | memoryview, *, wait: bool = True) -> None:
+    with replacing(path, wait=wait) as scratch:
         scratch.write_bytes(content)
 
 

@@ -19,6 +19,9 @@ from zxell_model.files import sha256_of, write_atomically
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# Waiting for the disk to take a part of this size would idle a worker for a fifth of its time.
+_LARGE_BYTES = 2_000_000
+
 
 class Stored(NamedTuple):
     path: str
@@ -58,7 +61,7 @@ class Store:
     def put(self, kind: str, suffix: str, content: bytes | memoryview, rows: int = 0) -> Stored:
         sha256 = hashlib.sha256(content).hexdigest()
         stored = Stored(f"store/{kind}/{sha256[:32]}{suffix}", sha256, len(content), rows)
-        write_atomically(self.path_of(stored), content)
+        write_atomically(self.path_of(stored), content, wait=len(content) < _LARGE_BYTES)
         return stored
 
     def put_at(self, path: Path, content: bytes | memoryview, rows: int = 0) -> Stored:
