@@ -3,7 +3,7 @@ import pytest
 
 from tests.projects import SETTINGS, Folder, news
 from tests.translate.server import serving
-from tests.translate.supplies import comet_stand_in
+from tests.translate.supplies import comet_stand_in, go_on
 from zxell_assets.ablate import stage
 from zxell_assets.report.page import write_report
 from zxell_assets.status import standings
@@ -42,7 +42,7 @@ def test_each_arm_reads_its_own_text_and_as_many_tokens(built, tmp_path, monkeyp
     quality = comet_stand_in(tmp_path, monkeypatch) | {"thresholds": [0.45, 0.5, 0.52]}
     with serving() as server:
         built.configure(translate=server.settings | {"quality": quality, "max_documents": 30}, ablate={"seeds": 2})
-        built.run("ablation_table")
+        go_on(built, "ablation_table")
 
     def share_read(arm, condition):
         texts = [text for (text,) in built.query(f"SELECT text FROM {condition}")]
@@ -76,10 +76,11 @@ def test_the_table_waits_for_every_partition_and_finished_runs_are_kept(built):
     assert standings(built.open())["ablations"].state == "stale"
     with pytest.raises(Blocked, match="even-seed0: not trained yet"):
         built.run(only="ablation_table")
-    built.run("ablation_table")
+    built.run(only="ablations")
+    built.run(only="ablation_table")
     assert first.stat().st_mtime_ns == written
     assert "ja_bits_per_byte" in table(built)["ablations"][0]
-    assert not any(built.run("ablation_table").values())
+    assert not any(go_on(built, "ablation_table").values())
 
 
 def test_arms_anneal_a_checkpoint_and_answer_tasks_that_stay_out_of_train(built):
@@ -89,7 +90,7 @@ def test_arms_anneal_a_checkpoint_and_answer_tasks_that_stay_out_of_train(built)
     ablate = {"arms": ARMS, "seeds": 1, "init_from": "base", "tasks": {"arc": "arc.csv", "piqa": "piqa.jsonl"}}
     built.configure(ablate=ablate, train=SETTINGS["train"] | {"name": "base"})
     built.run("s_baseline_checkpoint")
-    built.run("ablation_table")
+    go_on(built, "ablation_table")
     assert asked not in built.decoded("train")
     for run in table(built)["runs"]:
         state = open_run(built.open().runs_dir / run["run"])
@@ -105,8 +106,8 @@ def test_an_arm_from_other_shards_is_not_scored_on_what_it_trained_on(built, tmp
     other.run()
     built.configure(ablate={"arms": {"ours": {}, "theirs": {"shards": str(other.shards_dir)}}, "seeds": 1})
     with pytest.raises(Blocked, match="val has no article left"):
-        built.run("ablation_table")
-    assert built.run("ablation_table", "ablate.split=test")["ablation_table"]
+        go_on(built, "ablation_table")
+    assert built.run(None, "ablate.split=test", only="ablation_table")["ablation_table"]
 
 
 @pytest.mark.parametrize(

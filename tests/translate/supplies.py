@@ -6,8 +6,10 @@ import sys
 import pytest
 
 from tests.projects import news
+from zxell_assets.cli.launch import launch
 from zxell_assets.project import Project
 from zxell_assets.settings import validated
+from zxell_assets.store.lineage import ancestors
 from zxell_assets.translate.hub import model_folder
 from zxell_model.errors import BadInput
 
@@ -37,6 +39,14 @@ def english(count, seed=3):
 def write_documents(folder, documents, name="documents.jsonl"):
     (folder.path / name).write_text("".join(json.dumps(document) + "\n" for document in documents))
     return name
+
+
+def go_on(built, until="shard_index", *overrides):
+    """As `built.run`, without the steps up to the tokenizer, which are done."""
+    project = built.open(*overrides)
+    done = {*ancestors(project, "tokenizer"), "tokenizer"}
+    assets = [asset for asset in (*ancestors(project, until), until) if asset not in done]
+    return launch(project, assets, ("train_000", "test_000"), retrain_tokenizer=False)
 
 
 def bare_project(path, **translate):

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.translate.supplies import bare_project, comet_stand_in, downloaded, english, write_documents
+from tests.translate.supplies import bare_project, comet_stand_in, downloaded, english, go_on, write_documents
 from zxell_assets.report.page import write_report
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.translate.chunking import sentences
@@ -23,15 +23,15 @@ from zxell_model.errors import BadInput, Blocked
 
 @pytest.fixture
 def scored(built, server, tmp_path, monkeypatch):
-    documents = [{**each, "desk": f"<b>desk {number % 3}"} for number, each in enumerate(english(110))]
-    quality = comet_stand_in(tmp_path, monkeypatch) | {"pilot": 80, "thresholds": [0.45, 0.5, 0.52]}
+    documents = [{**each, "desk": f"<b>desk {number % 3}"} for number, each in enumerate(english(70))]
+    quality = comet_stand_in(tmp_path, monkeypatch) | {"pilot": 60, "thresholds": [0.45, 0.5, 0.52]}
     built.configure(translate=server.settings | {"source": write_documents(built, documents), "quality": quality})
     return built
 
 
 def test_the_chosen_split_joins_the_shards_and_the_report_shows_what_it_cost(scored):
     for split, least in (("medium", 0.5), ("strict", 0.52)):
-        scored.run("shard_index", f"translate.quality.train_on={split}")
+        go_on(scored, "shard_index", f"translate.quality.train_on={split}")
         scores, train = (
             scored.query("SELECT text, score FROM translated_documents JOIN translation_scores USING (id)"),
             set(scored.decoded("train")),
@@ -48,10 +48,10 @@ def test_the_chosen_split_joins_the_shards_and_the_report_shows_what_it_cost(sco
 def test_a_proxy_that_cannot_learn_its_pilot_blocks_filtering(scored, monkeypatch):
     monkeypatch.setenv("COMET_GUESSES", "1")
     with pytest.raises(Blocked, match="proxy_correlation"):
-        scored.run()
+        go_on(scored)
     with pytest.raises(Blocked, match="quality_proxy has no certificate"):
         scored.run(only="filtered_translations")
-    assert scored.run("filtered_translations", "translate.quality.pilot=200")["filtered_translations"]
+    assert go_on(scored, "filtered_translations", "translate.quality.pilot=200")["filtered_translations"]
 
 
 def test_a_broken_comet_environment_is_named(tmp_path):

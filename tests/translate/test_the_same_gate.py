@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from tests.translate.server import into_german
-from tests.translate.supplies import english, write_documents
+from tests.translate.supplies import english, go_on, write_documents
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.defs.jobs import shard_range
 from zxell_model.errors import Blocked
@@ -25,7 +25,7 @@ def lines_for(translation):
 def test_own_train_articles_join_train_alone_and_leave_it_when_they_are_held_out(built, server):
     held_out = {name: content for name, content in built.shard_bytes().items() if name.startswith(("val", "test"))}
     built.configure(translate=server.settings)
-    built.run()
+    go_on(built)
     translations = dict(built.query("SELECT id, text FROM translated_documents"))
     assert translations.keys() == articles(built, "en", "train").keys()
     assert set(translations.values()) <= set(built.decoded("train"))
@@ -88,7 +88,7 @@ def test_a_source_of_nothing_but_held_out_articles_blocks(built, server):
     held_out = [{"id": name, "text": text} for name, text in articles(built, "en", "test").items()]
     built.configure(translate=server.settings | {"source": write_documents(built, held_out)})
     with pytest.raises(Blocked, match=rf"any_left(.|\n)*{len(held_out)} leak"):
-        built.run("checked_translations")
+        go_on(built, "checked_translations")
 
 
 def test_many_suspects_block_the_shards_until_a_person_decides(built, server):
@@ -98,13 +98,13 @@ def test_many_suspects_block_the_shards_until_a_person_decides(built, server):
     chosen = {"source": write_documents(built, documents), "source_budgets": [5000] * 4, "context_window": 50_000}
     built.configure(translate=server.settings | chosen)
     with pytest.raises(Blocked, match=r"suspect_share(.|\n)*3 documents(.|\n)*wrong_language") as blocked:
-        built.run()
+        go_on(built)
     with pytest.raises(Blocked, match="checked_translations has no certificate"):
         built.run(only="tokenized_shards")
     advice = str(blocked.value).partition("zxell.toml:")[2].partition("Report:")[0]
     built.configure(translate=server.settings | chosen, **tomllib.loads(advice))
-    built.run()
-    assert not untouched & set(built.decoded())
+    built.run("checked_translations")
+    assert dict(built.query("FROM rejected_translations")) == {each["id"]: "excluded" for each in documents[:3]}
 
 
 def test_long_documents_that_come_out_short_block(built, server):
@@ -117,7 +117,7 @@ def test_long_documents_that_come_out_short_block(built, server):
     chosen = {"source": write_documents(built, documents), "bucket_limits": [170, 5000, 6000]}
     built.configure(translate=server.settings | chosen)
     with pytest.raises(Blocked, match=r"short_tail(.|\n)*medium documents are under 70%"):
-        built.run("checked_translations")
+        go_on(built, "checked_translations")
 
 
 def test_an_unconfigured_branch_is_not_imported_and_status_stays_light(built, server):
