@@ -20,7 +20,18 @@ def test_the_wheel_has_every_file_and_works_in_an_empty_folder(tmp_path):
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     files = {path.relative_to(source).as_posix() for path in source.glob("zxell_*/**/*") if path.is_file()}
-    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "-w", tmp_path, source]
+    build = [
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        "-w",
+        tmp_path,
+        source,
+    ]
     subprocess.run(build, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("zxell-*.whl"))) as wheel:
         assert files <= set(wheel.namelist())

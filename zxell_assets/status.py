@@ -38,6 +38,6 @@ def _outdated(project: Project, own: Standing) -> str | None:
     if own.manifest.asset == "tokenized_shards":
         missing = [name for name in project.settings.shards.names if name not in own.manifest.files]
         return f"{listed(missing)} not built from the present data" if missing else None
-    if missing := own.manifest.facts.get("_missing_partitions"):
-        return f"{listed(missing)} not built yet"
+    if unbuilt := own.manifest.facts.get("_missing_partitions"):
+        return f"{listed(unbuilt)} not built yet"
     return None

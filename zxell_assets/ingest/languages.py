@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-import pycld2  # type: ignore[import-untyped]
+import pycld2
 from babel import Locale
 from babel.core import get_global
 

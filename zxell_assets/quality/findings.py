@@ -36,7 +36,7 @@ class Findings:
     @cached_property
     def placeholders(self) -> Selection:
         """Pages that turned the collector away. Unlike other suspects, they cast no doubt on the rest."""
-        return self.suspects & (self.suspect == Reason.placeholder_page.bit)
+        return self.suspects & np.isin(self.suspect, Reason.placeholder_page.bit)
 
     @cached_property
     def doubtful(self) -> Selection:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-import pycld2  # type: ignore[import-untyped]
+import pycld2
 from babel.core import get_global
 
 from zxell_model.errors import BadInput

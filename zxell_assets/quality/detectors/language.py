@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-import pycld2  # type: ignore[import-untyped]
+import pycld2
 
 from zxell_assets.ingest.languages import UNKNOWN
 from zxell_assets.quality.batch import Batch, Finding
