@@ -16,7 +16,7 @@ from zxell_model.errors import BadInput
 from zxell_model.presets import Shape
 from zxell_model.settings import DEVICE_PATTERN, Precision, TrainSettings
 
-CPU_ACTIVATION_BYTES = 512 * 2**20
+CPU_ACTIVATION_BYTES = 256 * 2**20
 # What the backward pass keeps in fp32 for one token, per layer and unit of width. bf16 needs less.
 BYTES_PER_ACTIVATION = 100
 
