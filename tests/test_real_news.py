@@ -40,7 +40,7 @@ def test_the_incident_is_rescued_or_stopped(shared_data, tmp_path):
     table = pq.read_table(shared_data / "news" / "en-allsides.parquet")
     rows, rng = table.to_pylist(), random.Random(0)
     planted = rng.sample([row for row in rows if len(row["content"] or "") > 500], round(0.0144 * len(rows)))
-    openings = {row["id"]: " ".join(row["content"].split()[:4]) for row in planted}
+    openings = {row["id"]: " ".join(row["content"].lstrip("\ufeff\u200b").split()[:4]) for row in planted}
     for row in planted:
         paragraphs = [line for line in row["content"].split("\n") if line.strip()]
         row |= {"channel": "broken.example.org", "content": as_ruby_dump(row["title"], paragraphs, rng)}
