@@ -56,7 +56,9 @@ def test_the_incident_is_rescued_or_stopped(shared_data, tmp_path):
 
     assert folder.zxell("run", "--until", "shard_index").returncode == 0
     texts = dict(folder.query("SELECT id, text FROM cleaned_articles WHERE channel = 'broken.example.org'"))
-    assert all(opening in " ".join(texts[id].split()) for id, opening in openings.items())
+    # One of them is a page of forecast tables, which is set aside without the incident too.
+    assert [folder.rejected()[id] for id in openings.keys() - texts.keys()] == ["repeated_text"]
+    assert all(openings[id] in " ".join(text.split()) for id, text in texts.items())
     assert not any('"=>' in text for text in folder.decoded())
 
 
