@@ -10,13 +10,14 @@ from zxell_assets.ablate.settings import Arm
 from zxell_assets.project import Project
 from zxell_assets.store.certificates import Chain, standing
 from zxell_assets.store.manifests import Manifest, Outcome
+from zxell_assets.training.progress import following
 from zxell_assets.training.stage import certified_corpus
 from zxell_assets.translate.settings import STRICTNESS
 from zxell_assets.wording import listed
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput
 from zxell_model.launch import launch
-from zxell_model.runs import LogLine, RunState, run_folder
+from zxell_model.runs import RunState, run_folder
 from zxell_model.shard_format import TRANSLATED_SUFFIX
 
 
@@ -110,13 +111,7 @@ def _train(project: Project, name: str, supply: Supply, seed: int) -> RunState:
     settings = train.model_copy(update={**changes, "name": None, "seed": seed, "language_weights": supply.weights})
     folder = run_folder(project.runs_dir, supply.corpus.index, settings)
     with project.progress(f"Training {name}", settings.steps) as advance:
-        done = 0
-
-        def follow(line: LogLine) -> None:
-            nonlocal done
-            advance(line["step"] - done)
-            done = line["step"]
-
+        follow = following(advance)
         run = launch(supply.folder, supply.corpus, settings, folder.with_name(f"{name}-{folder.name}"), follow)
     if run is None:
         raise BadInput("The run is on the machine with node rank 0. Give this one that rank to keep the model here.")

@@ -8,6 +8,7 @@ from zxell_assets.shards.layout import rows_of_shard
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Manifest, Outcome
+from zxell_assets.training.progress import following
 from zxell_assets.wording import excerpt, listed
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput, Blocked
@@ -51,14 +52,7 @@ def train_model(project: Project, upstream: Chain, on_log: Callable[[LogLine, Pa
     folder = run_folder(project.runs_dir, corpus.index, settings)
     try:
         with project.progress(f"Training {settings.preset}", settings.steps) as advance:
-            done = 0
-
-            def follow(line: LogLine) -> None:
-                nonlocal done
-                advance(line["step"] - done)
-                done = line["step"]
-                on_log(line, folder)
-
+            follow = following(advance, lambda line: on_log(line, folder))
             run = launch(project.shards_dir, corpus, settings, folder, follow)
     except CanaryTripped as tripped:
         message = _explain(project, upstream, tripped.report, folder / CANARY_FILE)
