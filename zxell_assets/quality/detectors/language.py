@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pycld2
 
-from zxell_assets.ingest.languages import UNKNOWN
+from zxell_assets.ingest.languages import UNDETECTABLE, UNKNOWN
 from zxell_assets.quality.batch import Batch, Finding
 from zxell_assets.quality.chunks import STARTS_LINE
 from zxell_assets.quality.signals import chunks_of
@@ -16,7 +16,6 @@ from zxell_assets.store.reasons import Reason
 # The identifier confuses these with one another.
 _KIN = ("no nb nn da", "hr sr bs sh me", "id ms", "cs sk", "es gl pt ca", "zh yue", "hi mr ne bh", "he iw", "en sco")
 _NO_LANGUAGE = "un"
-_REFUSED_BY_CLD2 = re.compile("[\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U000e0000-\U0010ffff]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 # Real text scores about 1,000 for each kilobyte; nonsense that merely resembles a language, a fraction of that.
@@ -63,7 +62,7 @@ def _samples(text: bytes) -> Iterator[bytes]:
 
 def _shares(text: bytes) -> dict[str, int]:
     """Percent of the letters by language, the largest first."""
-    _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text.decode(errors="ignore")), isPlainText=True)
+    _, _, found = pycld2.detect(UNDETECTABLE.sub(" ", text.decode(errors="ignore")), isPlainText=True)
     shares: dict[str, int] = {}
     for _, code, share, score in found:
         shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _NO_LANGUAGE, share)
