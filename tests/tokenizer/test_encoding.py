@@ -4,7 +4,6 @@ import io
 import random
 from functools import cache
 
-import gigatoken
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +14,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tests.projects import news
 from zxell_assets.tokenizer import encoding
 from zxell_assets.tokenizer.encoding import Encoder
+from zxell_assets.tokenizer.merging import LONGEST_WORD
 from zxell_model.errors import BadInput
 
 IDENTITY = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}
@@ -28,11 +28,11 @@ FAST = {
     "symbols": SYMBOLS,
     "identity with symbols": {**IDENTITY, **SYMBOLS},
     "other special pieces": {**IDENTITY, "eos_piece": "the", "unk_piece": "??", "eos_id": 0, "unk_id": 2, "pad_id": 3},
+    "whitespace as suffix": {"treat_whitespace_as_suffix": True},
 }
 SLOW = {
     "unigram": {"model_type": "unigram", "vocab_size": 800, "hard_vocab_limit": False},
     "no byte fallback": {"byte_fallback": False},
-    "whitespace as suffix": {"treat_whitespace_as_suffix": True},
 }
 HOSTILE = [
     *"    \n\n\t\r\0\x1b\x7f\x85\xa0\xad\u2028\u3000\u200b\u200d\u202e\ufeff\ufffd\U0010ffff▁▁",
@@ -60,7 +60,8 @@ def hostile_texts():
     texts = ["".join(rng.choices(HOSTILE, k=rng.choice((0, 1, 2, 3, 5, 8, 40)))) for _ in range(2500)]
     codes = [*range(0x3400), *range(0xF900, 0x10000), *range(0x1D400, 0x1D800)]
     texts += ["".join(map(chr, rng.choices(codes, k=12))) for _ in range(500)]
-    return [*texts, *(unit * 3001 for unit in ("a", " ", ".", "日本", "\u0301")), *(row["content"] for row in news(10))]
+    texts += [f" {unit * size}" for unit in ("a", " ", ".", "日本", "\u0301") for size in (*range(40), 301)]
+    return [*texts, *(row["content"] for row in news(10))]
 
 
 def encoded(encoder, texts):
@@ -83,6 +84,20 @@ def test_hostile_text_gets_sentencepieces_ids_and_no_eos(kind, monkeypatch):
     assert disagreements(trained(kind), hostile_texts(), kind in FAST and monkeypatch) == []
 
 
+@pytest.mark.parametrize("kind", ["ours", "identity with a prefix", "symbols"])
+def test_words_too_long_to_merge_get_sentencepieces_ids_even_unsampled(kind, monkeypatch):
+    monkeypatch.setattr(encoding, "_MOST_CHECKED_TOKENS", -1)
+    sizes = (*range(LONGEST_WORD - 3, LONGEST_WORD + 4), 100_000)
+    texts = [form.format(unit * size) for unit in "a ." for size in sizes for form in ("{}", "the {} end", "short")]
+    assert disagreements(trained(kind), texts) == []
+
+
+def test_more_words_than_are_remembered_get_sentencepieces_ids(monkeypatch):
+    rng = np.random.default_rng(0)
+    letters = rng.choice(np.frombuffer(b"etaoinsr ", np.uint8), (2000, 1500))
+    assert disagreements(trained("ours"), [row.tobytes().decode() for row in letters], monkeypatch) == []
+
+
 @pytest.mark.parametrize("kind", ["ours", "nmt_nfkc", "symbols"])
 def test_real_news_gets_sentencepieces_ids(kind, shared_data, monkeypatch):
     files = sorted((shared_data / "news").glob("*.parquet"))
@@ -93,7 +108,7 @@ def test_real_news_gets_sentencepieces_ids(kind, shared_data, monkeypatch):
 
 @pytest.mark.parametrize("edit", ["tied scores", "unused pieces", "a missing character"])
 def test_edited_models_get_sentencepieces_ids_even_unsampled(edit, monkeypatch):
-    monkeypatch.setattr(encoding, "_LONGEST_CHECKED", -1)
+    monkeypatch.setattr(encoding, "_MOST_CHECKED_TOKENS", -1)
     proto = ModelProto.FromString(trained("identity with a prefix"))
     for piece in (piece for piece in proto.pieces if piece.type == piece.NORMAL):
         if edit == "tied scores":
@@ -106,8 +121,8 @@ def test_edited_models_get_sentencepieces_ids_even_unsampled(edit, monkeypatch):
 
 
 def test_a_fast_encoder_that_has_changed_is_overruled(monkeypatch):
-    other = gigatoken.Tokenizer.from_sentencepiece(trained("nmt_nfkc"))
-    monkeypatch.setattr(gigatoken.Tokenizer, "from_sentencepiece", lambda model: other)
+    other = encoding.Merger(ModelProto.FromString(trained("nmt_nfkc")))
+    monkeypatch.setattr(encoding, "Merger", lambda proto: other)
     assert disagreements(trained("ours"), [row["content"] for row in news(10)]) == []
 
 
