@@ -1,14 +1,13 @@
-"""Processor instructions that numba has no name for. None of them checks its bounds."""
+"""Processor instructions that numba has no name for, as LLVM spells them for any processor. None checks its bounds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-_WORD = ir.IntType(64)
+LANES = 32
+_BYTE, _FLAG, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
@@ -17,8 +16,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, target:
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), target.as_pointer())
 
 
-@intrinsic
-def load_word(typing: Any, array: Any, at: Any) -> Any:
+def _load_word(typing: Any, array: Any, at: Any) -> Any:
     """Eight bytes from `array[at]` on, as a little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -27,22 +25,40 @@ def load_word(typing: Any, array: Any, at: Any) -> Any:
     return types.uint64(array, types.int64), generate
 
 
-@intrinsic
-def store_word(typing: Any, array: Any, at: Any, word: Any) -> Any:
+def _store_word(typing: Any, array: Any, at: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments, _WORD), align=1)
 
     return types.none(array, types.int64, types.uint64), generate
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, at: Any) -> Any:
+def _swap_bytes(typing: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda context, builder, signature, arguments: builder.bswap(arguments[0])
+
+
+def _prefetch(typing: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address, flag = _address(context, builder, signature, arguments, ir.IntType(8)), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
-            [address, flag(0), flag(3), flag(1)],
-        )
+        address = _address(context, builder, signature, arguments, _BYTE)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _FLAG, _FLAG, _FLAG])
+        for_reading, to_keep, of_data = _FLAG(0), _FLAG(3), _FLAG(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, for_reading, to_keep, of_data])
 
     return types.none(array, types.int64), generate
+
+
+def _count_small_letters(typing: Any, data: Any, at: Any) -> Any:
+    """How many of the LANES bytes from `data[at]` on are a to z, up to the first that is not."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_BYTE, LANES)
+        found = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        others = builder.icmp_unsigned(">", builder.sub(found, vector([ord("a")] * LANES)), vector([25] * LANES))
+        return builder.zext(builder.cttz(builder.bitcast(others, ir.IntType(LANES)), ir.IntType(1)(0)), _WORD)
+
+    return types.int64(data, types.int64), generate
+
+
+load_word, store_word, swap_bytes, prefetch, count_small_letters = map(
+    intrinsic, (_load_word, _store_word, _swap_bytes, _prefetch, _count_small_letters)
+)

@@ -1,12 +1,18 @@
 """Compiled loops over the bytes of Arrow string columns."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import pyarrow as pa
+from numba.extending import is_jitted
 from numpy.typing import NDArray
+
+from zxell_assets import intrinsics
+from zxell_assets.intrinsics import load_word, swap_bytes
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int64]
@@ -15,12 +21,35 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk for later processes."""
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    return _compiled(function)
 
 
 def inner_kernel(function: Function) -> Function:
     """For kernels that allocate nothing. Without reference counting, a call that passes arrays costs nothing extra."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    """numba notices a change only in the function's own file, and would run old code after an upgrade.
+
+    It files machine code under the function's name, so the name takes in the other files that are compiled into it.
+    """
+    callable_from_here = [value.py_func.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
+    sources = [Path(path).read_bytes() for path in (function.__code__.co_filename, __file__, intrinsics.__file__)]
+    function.__qualname__ += f"_{zlib.crc32(b''.join([*sources, *map(str.encode, callable_from_here)])):08x}"
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+@inner_kernel
+def bytes_before(data: Bytes, end: int) -> np.uint64:
+    """The last eight bytes of `data[:end]` as a big-endian number."""
+    word = np.uint64(0)
+    if end >= 8:
+        word = swap_bytes(load_word(data, end - 8))
+    else:
+        for at in range(end):
+            word = word << np.uint64(8) | np.uint64(data[at])
+    return word
 
 
 def utf8_of(texts: pa.Array) -> tuple[Bytes, Offsets]:

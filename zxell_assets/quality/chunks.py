@@ -9,8 +9,9 @@ from numba import uint64
 from numpy.typing import NDArray
 
 from zxell_assets.characters import CLASSES, DIGIT, GARBLED, LOWER, PUNCTUATION, SPACE, SYMBOL, UNSPACED, UPPER, decode
-from zxell_assets.kernels import Bytes, inner_kernel
-from zxell_assets.quality.function_words import KEYS, LANGUAGES, MULTIPLIER, SLOT_BITS
+from zxell_assets.intrinsics import LANES, count_small_letters
+from zxell_assets.kernels import Bytes, bytes_before, inner_kernel
+from zxell_assets.quality.function_words import is_function_word
 
 WORD, FILLER, NUMBER, LINK, CODE, BLOB, SYNTAX = range(7)
 """CODE could stand in prose now and then; SYNTAX hardly ever does."""
@@ -70,6 +71,7 @@ def _byte_set(characters: str) -> NDArray[np.bool_]:
 
 
 _PAIR_KINDS = _pair_kinds()
+_LAST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 _IS_LOWER, _IS_LETTER = _byte_set(_LETTERS[:26]), _byte_set(_LETTERS)
 _IS_QUOTE, _IS_PLAIN_END = _byte_set("\"'"), _byte_set(",.")
 _IS_KEY = _byte_set(_LETTERS + _DIGITS + "_-.@")
@@ -89,28 +91,23 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
         first, key, kind, hits = at, uint64(0), WORD, 0
         # Most chunks are plain words, and need no closer look.
         if _IS_LETTER[byte]:
-            key, at = uint64(byte | 0x20), at + 1
-            while True:
-                while at < end and _IS_LOWER[data[uint64(at)]]:
-                    key, at = key << uint64(8) | uint64(data[uint64(at)]), at + 1
-                if at + 1 >= end or not _goes_on(data[uint64(at)], data[uint64(at + 1)]):
-                    break
-                key = key << uint64(16) | uint64(data[uint64(at)]) << uint64(8) | uint64(data[uint64(at + 1)])
-                key, at = key | uint64(0x2020), at + 2
-            if at < end and _IS_PLAIN_END[data[uint64(at)]]:
-                at += 1
+            at = _after_small_letters(data, at + 1, end)
+            while at + 1 < end and _goes_on(data[uint64(at)], data[uint64(at + 1)]):
+                at = _after_small_letters(data, at + 2, end)
+            key = (bytes_before(data, at) | uint64(0x2020202020202020)) & _LAST_BYTES[uint64(min(at - first, 8))]
+            at += (at < end) & _IS_PLAIN_END[data[uint64(min(at, end - 1))]]
         if first < at <= first + _LONGEST_WORD and (at == end or data[uint64(at)] <= 0x20):
             marks |= STARTS_UPPER >> (byte >> 5 & 1)
             if data[uint64(at - 1)] == 0x2E:
                 marks |= ENDS_SENTENCE | FULL_STOP_AFTER_WORD * (at - first > (4 if byte >= 0x61 else 6))
-            hits = _is_function_word(key, language)
+            hits = is_function_word(key, language)
         elif CLASSES[decode(data, first)[0]] == UNSPACED:
             at, hits = _unspaced_run(data, first, end, language)
             marks |= IS_UNSPACED
         else:
             at, kind, more_marks, key = _inspect(data, first, end)
             marks |= more_marks
-            hits = _is_function_word(key, language)
+            hits = is_function_word(key, language)
             if marks & STARTS_LINE and kind < SYNTAX and _opens_a_record(data, first, at, end):
                 kind = SYNTAX
             elif marks & STARTS_LINE and kind < CODE and _is_bracketed_name(data, first, at):
@@ -122,7 +119,7 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
         chunk.kind = kind
         count, marks = count + 1, 0
         # Short words that hexadecimal could spell do not interrupt figures.
-        if kind == WORD and (at - first > 2 or hits or byte | 0x20 > 0x66):
+        if (kind == WORD) & ((at - first > 2) | (hits > 0) | (byte | 0x20 > 0x66)):
             figures, last_word = 0, count
             continue
         figures += (kind == NUMBER) * max(1, (at - first) // 4) + (kind == FILLER) * (
@@ -136,6 +133,18 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
     if has_code:
         _mute_lines_of_code(chunks[:count])
     return count
+
+
+@inner_kernel
+def _after_small_letters(data: Bytes, at: int, end: int) -> int:
+    """Many bytes at a time, which spares a branch on the end of the word that no processor can predict."""
+    if at + LANES <= end:
+        count: int = count_small_letters(data, at)
+        if count < LANES:
+            return at + count
+    while at < end and _IS_LOWER[data[uint64(at)]]:
+        at += 1
+    return at
 
 
 @inner_kernel
@@ -175,12 +184,6 @@ def _goes_on(byte: int, following: int) -> bool:
 
 
 @inner_kernel
-def _is_function_word(key: np.uint64, language: int) -> int:
-    slot = key * uint64(MULTIPLIER) >> uint64(64 - SLOT_BITS)
-    return int((KEYS[slot] == key) & (LANGUAGES[slot] == language))
-
-
-@inner_kernel
 def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, int]:
     hits = 0
     while at < end:
@@ -188,7 +191,7 @@ def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, i
         if CLASSES[character] != UNSPACED:
             break
         key = uint64(data[uint64(at)]) << uint64(16) | uint64(data[uint64(at + 1)]) << uint64(8) | data[uint64(at + 2)]
-        hits += _is_function_word(key | uint64(0x202020), language) & (character < 0x30A0)
+        hits += is_function_word(key | uint64(0x202020), language) & (character < 0x30A0)
         at += width
     return at, hits
 

@@ -1,38 +1,34 @@
 """How much of a text repeats earlier parts of it: a sparse and far quicker cousin of compressing it."""
 
-import numpy as np
-from numba import uint64
-from numpy.typing import NDArray
+from numba import int64, uint64
 
-from zxell_assets.kernels import Bytes, inner_kernel
+from zxell_assets.intrinsics import load_word, swap_bytes
+from zxell_assets.kernels import Bytes, Offsets, inner_kernel
 
 _SLOT_BITS = 12
 SLOTS = 1 << _SLOT_BITS
 _SHORTEST_REPEAT = 16
 _SHORTEST_LOOP = 120
 _FEWEST_TURNS = 4
+_LONGEST_GAP = 48
+_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 @inner_kernel
-def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> tuple[int, int, int, int]:
+def find_repeats(data: Bytes, start: int, end: int, seen: Offsets, anchors: Offsets) -> tuple[int, int, int, int]:
     """The repeated bytes, the short repeats, and the start and end of the longest loop.
 
-    `seen` may hold places in earlier texts.
+    `seen` may hold places in earlier texts. `anchors` is room for a place for each byte.
     """
     repeated = echoes = loop_start = loop_end = 0
-    at, counted_to, last_anchor, window = start, start, start, uint64(0)
-    while at < end:
-        window = window << uint64(8) | uint64(data[uint64(at)])
-        at += 1
-        mixed = window * uint64(0x9E3779B97F4A7C15)
-        # Anchors depend on the content, so that a repeat has the same ones. A short loop may hold none.
-        if mixed >> uint64(60) == 0:
-            last_anchor = at
-        elif at - last_anchor < 48:
+    counted_to = start
+    for at in anchors[: _find_anchors(data, start, end, anchors)]:
+        if at <= counted_to:
             continue
-        slot = mixed >> uint64(40) & uint64(SLOTS - 1)
+        window = load_word(data, at - 8)
+        slot = window * uint64(_MULTIPLIER) >> uint64(40) & uint64(SLOTS - 1)
         earlier, seen[slot] = seen[slot], at
-        if earlier <= start or earlier >= at or data[earlier - 1] != data[at - 1]:
+        if (earlier <= start) | (earlier >= at) | (load_word(data, max(earlier, 8) - 8) != window):
             continue
         period, first, last = at - earlier, at, at
         while last < end and data[last] == data[last - period]:
@@ -47,5 +43,17 @@ def find_repeats(data: Bytes, start: int, end: int, seen: NDArray[np.int64]) -> 
         is_loop = last - first + 1 >= (_FEWEST_TURNS - 1) * period and last - first + period >= _SHORTEST_LOOP
         if is_loop and last - first + period > loop_end - loop_start:
             loop_start, loop_end = first - period - start, last - start
-        at = counted_to = last_anchor = last
+        counted_to = last
     return repeated, echoes, loop_start, loop_end
+
+
+@inner_kernel
+def _find_anchors(data: Bytes, start: int, end: int, anchors: Offsets) -> int:
+    """They depend on the content, so that a repeat has the same ones. A short loop may hold none, and is all anchors."""
+    count, due = uint64(0), start + _LONGEST_GAP
+    for at in range(start + 8, end + 1):
+        anchors[count] = at
+        is_anchor = swap_bytes(load_word(data, at - 8)) * uint64(_MULTIPLIER) >> uint64(60) == 0
+        due = at + _LONGEST_GAP if is_anchor else due
+        count += uint64(is_anchor | (at >= due))
+    return int64(count)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import int64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from zxell_assets.kernels import Bytes, Offsets, kernel, utf8_of
@@ -86,12 +86,13 @@ def machine_score(kind: int, size: int) -> int:
 
 @kernel
 def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks, signals: Signals) -> None:
-    seen = np.zeros(SLOTS, np.int64)
+    seen, anchors = np.zeros(SLOTS, np.int64), np.empty(len(chunks), np.int64)
     for row in range(len(signals)):
         start, end, signal = offsets[row], offsets[row + 1], signals[row]
         count = cut_into_chunks(data, start, end, int64(language_bits[row]), chunks)
         signal.size = end - start
-        signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = find_repeats(data, start, end, seen)
+        repeats = find_repeats(data, start, end, seen, anchors)
+        signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = repeats
         score = stretch = sentence = figures = after_sentence = 0
         lower_lead, commas, comma_lead = 0.0, 0, 0
         peak = longest_stretch = longest_sentence = all_words = word_bytes = function_words = 0
@@ -103,7 +104,8 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 words = (size + 3) // 6 if marks & IS_UNSPACED else 1
                 all_words, word_bytes, sentence = all_words + words, word_bytes + size, sentence + words
                 function_words += chunk.function_words
-                commas = max(0, commas - 1 + 4 * (data[start + chunk.end - 1] == 0x2C and marks & STARTS_LOWER != 0))
+                has_comma = (data[uint64(start + chunk.end - 1)] == 0x2C) & (marks & STARTS_LOWER != 0)
+                commas = max(0, commas - 1 + 4 * has_comma)
                 comma_lead = max(comma_lead, commas)
                 stretch, figures = (stretch + size) * (chunk.function_words == 0), 0
                 longest_stretch, longest_sentence = max(longest_stretch, stretch), max(longest_sentence, sentence)
