@@ -55,6 +55,8 @@ def write_corpus(news: Path, folder: Path, megabytes: float, *, seed: int = 0, l
                 row, name = next(articles), f"{seed}-{real[0]['lang']}-{number}-{len(rows)}"
                 if rows and rng.random() < 0.05:
                     row["content"] = rng.choice(rows)["content"] + rng.choice(["", "", "", "", f"\n{row['title']}"])
+                # A few swapped words would leave a brief with nothing of its headline, as a notice has.
+                row["title"] = row["content"][:60] if longest else row["title"]
                 rows.append({**row, "id": name, "url": f"https://example.org/{name}"})
                 size += len(row["content"].encode())
             path = folder / f"{real[0]['lang']}-{seed}-{number:03}.parquet"

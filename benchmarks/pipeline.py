@@ -148,7 +148,7 @@ def main() -> None:
             build("a tenth of the text", project, corpus("tenth", options.megabytes / 10), model, "shards.train=8")
     if "short" in options.parts:
         print("Short articles")
-        build("8 train shards", project, corpus("short", options.megabytes * 0.8, longest=300), model, "shards.train=8")
+        build("8 train shards", project, corpus("short", options.megabytes * 0.8, longest=260), model, "shards.train=8")
 
 
 main()

@@ -11,7 +11,7 @@ import random
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import psutil
@@ -124,8 +124,9 @@ def test_a_killed_worker_is_a_clear_failure(tmp_path, _built):
 
     def kill_workers(amount):
         for child in psutil.Process().children():
-            if any("popen_loky" in word for word in child.cmdline()):
-                child.kill()
+            with suppress(psutil.NoSuchProcess):
+                if any("popen_loky" in word for word in child.cmdline()):
+                    child.kill()
 
     @contextmanager
     def progress(label, total):

@@ -23,6 +23,19 @@ def combine(first: Hashes, *others: Hashes) -> Hashes:
     return first
 
 
+def is_shared(hashes: Hashes) -> NDArray[np.bool_]:
+    """Whether each stands more than once."""
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    # Their first bits rule out most of the others, far sooner than `isin` would.
+    shift = np.uint64(64 - (8 * len(repeated) + 1).bit_length())
+    starts = np.zeros(2**64 >> int(shift), np.bool_)
+    starts[repeated >> shift] = True
+    shared: NDArray[np.bool_] = starts[hashes >> shift]
+    shared[shared] = np.isin(hashes[shared], repeated)
+    return shared
+
+
 @kernel
 def mix(value: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64: every bit of the input reaches every bit of the output."""

@@ -72,6 +72,12 @@ def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
     return lists.values.to_numpy(), np.array(lists.offsets, np.int64)
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, which hashes, and takes many times as long for millions of numbers."""
+    ordered = np.sort(values)
+    return np.compress(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]), ordered)
+
+
 def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
     """The concatenation of `arange(start, start + count)` for each pair."""
     ends = np.cumsum(counts, dtype=np.int64)

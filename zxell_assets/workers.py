@@ -1,5 +1,7 @@
 """The one place where work is spread: over this process, local worker processes, or a Dask cluster."""
 
+import atexit
+import gc
 import os
 import threading
 import time
@@ -148,8 +150,15 @@ def _cluster(scheduler: str, store: Store) -> Iterator[Executor]:
             raise ZxellError(f"{cause}. See the cluster's logs. The next run keeps the finished work.") from None
 
 
+def collect_rarely() -> None:
+    """Python would search all that is imported for cycles again and again, and as it exits. That costs seconds."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def _follow(parent: int) -> None:
     """Ends a worker whose parent was killed."""
+    collect_rarely()
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -56,7 +56,7 @@ def test_text_edited_after_its_check_is_refused_everywhere_downstream(built):
 
 def test_a_threshold_tightened_after_a_pass_voids_the_certificate(built):
     tight = "gate.max_length_gap=1.0"
-    with pytest.raises(Blocked, match="settings have changed"):
+    with pytest.raises(Blocked, match=r"its settings.* have changed"):
         built.run(TRAINING, tight, only=TRAINING)
     with pytest.raises(Blocked, match="length_gap"):
         built.run(TRAINING, tight)

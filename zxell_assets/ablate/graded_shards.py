@@ -28,7 +28,7 @@ def write_graded_shards(project: Project, filtered: Manifest, corpus: Corpus, fo
         path, sha256, documents = folder / f"train_grade{grade}.bin", hashlib.sha256(), 0
         with path.open("wb") as file:
             for part, rows, _ in graded_parts(project.store, filtered, grade, grade):
-                tokens, counts = encoder.encode(part.read(project.store).take(rows))
+                tokens, counts = encoder.encode(part.read(project.store, rows))
                 content = np.insert(tokens[: counts.sum()], np.cumsum(counts), encoder.eos).astype(TOKEN).tobytes()
                 sha256.update(content)
                 documents += len(rows)

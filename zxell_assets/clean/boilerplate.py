@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from zxell_assets.hashing import Hashes, combine, hash_range
-from zxell_assets.kernels import Bytes, Offsets, kernel, lists_of, utf8_of
+from zxell_assets.kernels import Bytes, Offsets, distinct, kernel, lists_of, utf8_of
 from zxell_assets.store.articles import Rows, Selection
 
 
@@ -62,8 +62,8 @@ def find_boilerplate(
 
 def _count(groups: Rows, values: Rows, counted: Selection) -> Rows:
     """Distinct values in each group."""
-    pairs = np.sort(groups[counted].astype(np.int64) << 32 | values[counted])
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] >> 32, minlength=groups.max(initial=-1) + 1)
+    pairs = distinct(groups[counted].astype(np.int64) << 32 | values[counted])
+    return np.bincount(pairs >> 32, minlength=groups.max(initial=-1) + 1)
 
 
 def _frequent_lines(

@@ -39,7 +39,8 @@ def clean_part(store: Store, raw: Stored, clean: CleanSettings, gate: GateSettin
         **style_columns(screened.signals),
     }
     return {
-        "text": [store.put_table("text", pa.table({"text": texts}))],
+        # Every later stage reads the text, and unpacking it each time would cost more than the disk does.
+        "text": [store.put_table("text", pa.table({"text": texts}), compress=False)],
         "findings": [store.put_table("findings", pa.table(findings))],
         "lines": [store.put_table("lines", line_table(texts, hash_texts(table["channel"])), compress=False)],
     }
@@ -47,10 +48,7 @@ def clean_part(store: Store, raw: Stored, clean: CleanSettings, gate: GateSettin
 
 def finish_part(store: Store, text: Stored, edits: pa.Table) -> Files:
     whole = store.read_table(text)["text"].chunk(0)
-    texts = without_lines(whole, edits)
-    rows, places = np.unique(edits["row"].to_numpy(), return_inverse=True)
-    lines = pc.split_pattern(whole.take(rows), "\n")
-    removed = lines.values.take(lines.offsets.to_numpy()[places] + edits["line"].to_numpy())
+    texts, removed = without_lines(whole, edits["row"].to_numpy(), edits["line"].to_numpy())
     measures = pa.table({"text_hash": hash_texts(texts), "bytes": pc.binary_length(texts).cast(pa.int32())})
     signatures, sketches = fingerprint_tables(texts)
     return {

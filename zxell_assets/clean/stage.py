@@ -85,8 +85,7 @@ def _read_columns(store: Store, parts: list[Stored]) -> tuple[Columns, pa.Chunke
     """Numbers, and the one column of text. Filled part by part, so that no second copy is held."""
     columns: Columns = {}
     texts, first, rows = [], 0, sum(part.rows for part in parts)
-    for part in parts:
-        table = store.read_table(part)
+    for part, table in zip(parts, store.read_tables(parts), strict=True):
         for name in table.column_names:
             if name == "junk":
                 texts.extend(table[name].chunks)
@@ -129,7 +128,7 @@ def _find_boilerplate(articles: Articles, parts: list[Stored], columns: Columns,
     # An article without a date counts as a day of its own.
     days = np.where(articles.dates == NO_DATE, np.arange(len(articles)) + 2**24, articles.dates // DAY % 2**24)
     lines = find_boilerplate(
-        lambda: map(articles.store.read_table, parts), columns["whole_bytes"], witnesses, articles.channels.codes, days
+        lambda: articles.store.read_tables(parts), columns["whole_bytes"], witnesses, articles.channels.codes, days
     )
     # Suspects stay as they came, for people to look at.
     sound = columns["suspect"][lines.rows] == 0

@@ -20,6 +20,7 @@ def run(
 ) -> None:
     """Materialize the graph, skipping what is up to date."""
     from zxell_assets.store.lineage import ancestors, lineage
+    from zxell_assets.workers import collect_rarely
 
     project = open_project(folder, overrides)
     assets, names = list(lineage(project)), project.settings.shards.names
@@ -36,6 +37,7 @@ def run(
     if retrain_tokenizer and "tokenizer" not in assets:
         raise BadInput("--retrain-tokenizer needs a run that includes the asset tokenizer.")
 
+    collect_rarely()
     from zxell_assets.cli.launch import launch
     from zxell_assets.cli.summary import show_summary
 

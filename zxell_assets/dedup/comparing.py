@@ -76,7 +76,7 @@ class Comparer:
 
 
 def _copy_texts(store: Store, part: TextPart, rows: Rows, scratch: Path, offset: int) -> None:
-    data, offsets = utf8_of(part.read(store).take(rows))
+    data, offsets = utf8_of(part.read(store, rows))
     with scratch.open("r+b") as file:
         file.seek(offset)
         file.write(data[offsets[0] : offsets[-1]].data)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from zxell_assets.dedup.comparing import Comparer
 from zxell_assets.dedup.overlap import Overlaps
 from zxell_assets.dedup.shingles import SIGNATURE_BYTES
-from zxell_assets.kernels import Bytes, kernel
+from zxell_assets.kernels import Bytes, distinct, kernel
 from zxell_assets.store.articles import Articles, Rows, Selection
 
 # Sixteen bands of four bytes propose 99% of the pairs whose Jaccard similarity is 0.7.
@@ -54,7 +54,7 @@ def _candidates(signatures: Bytes) -> Rows:
     places, found = np.arange(len(signatures), dtype=np.uint64), np.empty(0, np.uint64)
     for band in range(_BANDS):
         buckets = np.sort(signatures.view(np.uint32)[:, band].astype(np.uint64) << np.uint64(32) | places)
-        found = np.union1d(found, np.array(_pairs_in_buckets(buckets, signatures), np.uint64))
+        found = distinct(np.concatenate([found, _pairs_in_buckets(buckets, signatures)]))
         if len(found) > 2 * _MOST_PARTNERS * len(signatures) or band == _BANDS - 1:
             later = found >> np.uint64(36)
             found = found[np.arange(len(found)) - np.searchsorted(later, later) < _MOST_PARTNERS]

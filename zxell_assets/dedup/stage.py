@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from zxell_assets.dedup.comparing import Comparer
 from zxell_assets.dedup.near import find_near_copies
-from zxell_assets.hashing import Hashes, combine, hash_texts
+from zxell_assets.hashing import Hashes, combine, hash_texts, is_shared
 from zxell_assets.project import Project
 from zxell_assets.quality.findings import count_reasons
 from zxell_assets.store.articles import Articles, Rows
@@ -65,8 +65,7 @@ def _earliest_first(articles: Articles, rows: Rows, hashes: Hashes) -> Rows:
 
 def _repeats(rows: Rows, keys: Hashes) -> Rows:
     """Pairs of the first row with a key and each later one."""
-    ordered = np.sort(keys)
-    shared = np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]])
+    shared = is_shared(keys)
     _, firsts, groups = np.unique(keys[shared], return_index=True, return_inverse=True)
     pairs = np.column_stack([rows[shared][firsts][groups], rows[shared]])
     return np.compress(pairs[:, 0] != pairs[:, 1], pairs, axis=0)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.dedup.links import link_hashes
-from zxell_assets.hashing import combine, hash_texts
+from zxell_assets.hashing import combine, hash_texts, is_shared
 from zxell_assets.ingest.schema import BAD_ROWS, TEXT, TEXT_COLUMNS
 from zxell_assets.ingest.sources import Piece
 from zxell_assets.ingest.watching import all_pieces, sources_stamp
@@ -29,7 +29,7 @@ def read_sources(project: Project, upstream: Chain) -> Outcome:
     if not files["articles"]:
         bad_rows = _bad_rows(project.store, files["bad_rows"])
         raise BadInput("\n".join(["The sources hold no articles.", *_examples(bad_rows)]))
-    ledger = pa.concat_tables(project.store.read_table(part) for part in files["keys"]).combine_chunks()
+    ledger = pa.concat_tables(project.store.read_tables(files["keys"])).combine_chunks()
     ids = _unique_ids(ledger)
     renamed = pc.sum(pc.not_equal(ids, ledger["id"]).fill_null(True)).as_py()
     ledger = ledger.set_column(0, "id", ids)
@@ -80,7 +80,7 @@ def _keys(articles: pa.Table) -> pa.Table:
 def _unique_ids(ledger: pa.Table) -> pa.Array:
     """A missing or shared id gets a suffix from the row's content, so it does not depend on the order of the files."""
     ids = ledger["id"].combine_chunks()
-    unfit = _shared(ids) | ids.is_null().to_numpy(zero_copy_only=False)
+    unfit = is_shared(hash_texts(ids)) | ids.is_null().to_numpy(zero_copy_only=False)
     if not unfit.any():
         return ids
     rows = ledger.filter(unfit)
@@ -99,16 +99,10 @@ def _joined(ids: pa.Array, suffixes: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(ids, suffixes, pa.scalar("~", TEXT), null_handling="skip")
 
 
-def _shared(ids: pa.Array) -> np.ndarray:
-    hashes = hash_texts(ids)
-    ordered = np.sort(hashes)
-    return np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
-
-
 def _repeat_numbers(ids: pa.Array) -> np.ndarray:
     """How many earlier rows have the same id."""
     repeats = np.zeros(len(ids), np.int64)
-    rows = np.flatnonzero(_shared(ids))
+    rows = np.flatnonzero(is_shared(hash_texts(ids)))
     hashes = hash_texts(ids.take(rows))
     order = np.argsort(hashes, kind="stable")
     repeats[rows[order]] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])

@@ -49,15 +49,25 @@ veuillez|merci de|ce (site|contenu)|cette page|votre (connexion|pays|région)|pa
 """
 ANY_PHRASE = re.compile("|".join([PHRASE.pattern, *_ADDRESS.strip().splitlines()]))
 # Too weak to tell a notice by, but enough to tell a repeated notice from a repeated story.
-_HINTS = r"cookie|javascript|browser|captcha|paywall|subscri|log ?in|sign in|\babos?\b|abonn|werbefrei|会員|ログイン"
-_HINTS += r"|server|serveur|error|erreur|fehler|sorry|oops|désolé|leider|エラー|障害|申し訳"
+_HINTS = (
+    r"cookie|javascript|browser|captcha|paywall|subscri|\babos?\b|abonn|werbefrei|fehler|sorry|désolé|会員|ログイン"
+)
+# These also end everyday words: terror, observer, troops.
+_HINTS += r"|\b(log ?in|sign in|server|serveur|error|erreur|oops|leider)|エラー|障害|申し訳"
 NOTICE_WORD = re.compile(f"{ANY_PHRASE.pattern}|{_HINTS}")
 # A notice stands in place of the article, or before or after it.
 _END_BYTES = 200
 
 
+def weigh(passage: str, words: re.Pattern[str]) -> int:
+    """How many different ones of `words` a passage in lower case has. Each telling phrase counts double."""
+    return sum(1 + bool(PHRASE.fullmatch(word)) for word in {found[0] for found in words.finditer(passage)})
+
+
 def has_notice_words(texts: pa.Array) -> NDArray[np.bool_]:
     data = texts.cast(pa.large_binary())
-    ends = (pc.binary_slice(data, 0, _END_BYTES), pc.binary_slice(data, -_END_BYTES, 2**40))
-    joined = pc.binary_join_element_wise(*ends, pa.scalar(b" ", data.type)).view(pa.large_string())
-    return np.array(pc.match_substring_regex(joined, NOTICE_WORD.pattern, ignore_case=True), np.bool_)
+    is_long = pc.greater(pc.binary_length(data), 2 * _END_BYTES)
+    ends = pc.if_else(is_long, pc.binary_replace_slice(data, _END_BYTES, -_END_BYTES, " "), data).view(
+        pa.large_string()
+    )
+    return np.array(pc.match_substring_regex(ends, NOTICE_WORD.pattern, ignore_case=True), np.bool_)

@@ -49,11 +49,12 @@ def find_repeats(data: Bytes, start: int, end: int, seen: Offsets, anchors: Offs
 
 @inner_kernel
 def _find_anchors(data: Bytes, start: int, end: int, anchors: Offsets) -> int:
-    """They depend on the content, so that a repeat has the same ones. A short loop may hold none, and is all anchors."""
+    """They depend on the content, so a repeat has the same ones. After a long gap, as in a loop, every byte is one."""
     count, due = uint64(0), start + _LONGEST_GAP
     for at in range(start + 8, end + 1):
         anchors[count] = at
         is_anchor = swap_bytes(load_word(data, at - 8)) * uint64(_MULTIPLIER) >> uint64(60) == 0
         due = at + _LONGEST_GAP if is_anchor else due
         count += uint64(is_anchor | (at >= due))
-    return int64(count)
+    total: int = int64(count)
+    return total

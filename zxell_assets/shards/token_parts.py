@@ -32,7 +32,7 @@ def encode_part(
         old_tokens = np.frombuffer(store.read(earlier[0]), TOKEN).copy()
         sources.append((~is_new, old_tokens, (np.cumsum(known_counts) - known_counts)[places]))
     if is_new.any():
-        new_tokens, new_counts = encoder.encode(part.read(store).take(rows[is_new]))
+        new_tokens, new_counts = encoder.encode(part.read(store, rows[is_new]))
         counts[is_new] = new_counts
         sources.append((is_new, new_tokens, np.cumsum(new_counts) - new_counts))
     starts = np.cumsum(counts + 1) - counts - 1

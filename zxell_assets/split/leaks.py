@@ -1,10 +1,13 @@
 """Finding the articles that hold most of another's text."""
 
 import numpy as np
+from numba import uint64
 from numpy.typing import NDArray
 
 from zxell_assets.dedup.comparing import Comparer
-from zxell_assets.kernels import Bytes, Offsets, kernel, lists_of, ranges
+from zxell_assets.hashing import Hashes
+from zxell_assets.intrinsics import prefetch
+from zxell_assets.kernels import Bytes, Offsets, distinct, inner_kernel, kernel, lists_of, ranges
 from zxell_assets.store.articles import Articles, Rows, Selection
 
 MOSTLY = 0.5
@@ -12,6 +15,7 @@ MOSTLY = 0.5
 _PROPOSED_SHARE = 0.25
 # A run of words that so many articles have is a stock phrase or a template, and nobody's leak.
 _STOCK = 50
+_KEYS_IN_A_BUCKET = 4
 
 Sketch = NDArray[np.uint32]
 
@@ -24,18 +28,13 @@ def find_containers(articles: Articles, rows: Rows, others: Selection, comparer:
         values, offsets = lists_of(articles.store.read_table(parts[part]).take(within)["sketch"])
         owners = np.repeat(within + articles.firsts[part], np.diff(offsets)).astype(np.uint64)
         entries.append(values.astype(np.uint64) << np.uint64(32) | owners)
-    index = np.sort(np.concatenate(entries))
-    index = index[np.diff(index, prepend=~np.uint64(0)) != 0]
+    index = distinct(np.concatenate(entries))
     keys, owners = (index >> np.uint64(32)).astype(np.uint32), (index & np.uint64(0xFFFFFFFF)).astype(np.int64)
 
-    # Most look-ups miss, and end at one bit of a filter that fits the processor's cache.
-    shift = max(3, 32 - (16 * len(keys)).bit_length() - (len(keys) == 0))
-    present = np.zeros(2**32 >> shift, np.bool_)
-    present[keys >> shift] = True
-    bits, seen, hits = np.packbits(present, bitorder="little"), np.zeros(len(keys), np.uint8), [np.empty((0, 2), int)]
-    for first, part_file in zip(articles.firsts, parts, strict=False):
-        values, offsets = lists_of(articles.store.read_table(part_file)["sketch"])
-        hits.append(_probe(values, offsets, first, others, keys, bits, shift, seen))
+    sieve, directory = _index(keys)
+    seen, hits = np.zeros(len(keys), np.uint8), [np.empty((0, 2), int)]
+    for first, table in zip(articles.firsts, articles.store.read_tables(parts), strict=False):
+        hits.append(_probe(*lists_of(table["sketch"]), first, others, keys, sieve, directory, seen))
     places, holders = np.concatenate(hits).T
 
     group_starts = np.searchsorted(keys, keys)
@@ -49,29 +48,60 @@ def find_containers(articles: Articles, rows: Rows, others: Selection, comparer:
     return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
 
 
+@inner_kernel
+def _bucket_and_bits(value: np.uint32, buckets: int) -> tuple[np.uint64, np.uint64]:
+    """Keys are spread evenly, so their order is that of their buckets."""
+    mixed, one = uint64(value) * uint64(0x9E3779B97F4A7C15), uint64(1)
+    bits = one << (mixed >> uint64(58)) | one << (mixed >> uint64(52) & uint64(63))
+    return uint64(value) * uint64(buckets) >> uint64(32), bits | one << (mixed >> uint64(46) & uint64(63))
+
+
+@kernel
+def _index(keys: Sketch) -> tuple[Hashes, NDArray[np.int32]]:
+    """For each bucket, a Bloom filter in one number, at which most look-ups end, and its first key's place."""
+    sieve = np.zeros(len(keys) // _KEYS_IN_A_BUCKET + 1, np.uint64)
+    directory = np.zeros(len(sieve), np.int32)
+    for place in range(len(keys) - 1, -1, -1):
+        bucket, bits = _bucket_and_bits(keys[place], len(sieve))
+        sieve[bucket] |= bits
+        directory[bucket] = place
+    return sieve, directory
+
+
 @kernel
 def _probe(
-    values: Sketch, offsets: Offsets, first: int, others: Selection, keys: Sketch, bits: Bytes, shift: int, seen: Bytes
+    values: Sketch,
+    offsets: Offsets,
+    first: int,
+    others: Selection,
+    keys: Sketch,
+    sieve: Hashes,
+    directory: NDArray[np.int32],
+    seen: Bytes,
 ) -> Rows:
     """Pairs of a key's first place and an article that has it, for as long as the key is not stock."""
-    hits, count = np.empty((len(values), 2), np.int64), 0
-    for row in range(len(offsets) - 1):
-        row_start = count
-        for at in range(offsets[row], offsets[row + 1] if others[first + row] else 0):
-            value = values[at]
-            bit = value >> shift
-            if not bits[bit >> 3] >> (bit & 7) & 1:
-                continue
-            # Keys are spread evenly, so each lies close to where its size says.
-            place = min(int(value * (len(keys) / 2**32)), len(keys) - 1)
-            low, high, step = place, place, 64
-            while (low > 0 and keys[low] >= value) or (high < len(keys) - 1 and keys[high] < value):
-                low, high, step = max(0, place - step), min(len(keys) - 1, place + step), 4 * step
-            while low < high:
-                middle = (low + high) // 2
-                low, high = (middle + 1, high) if keys[middle] < value else (low, middle)
-            if keys[low] == value and seen[low] <= _STOCK and (count == row_start or hits[count - 1, 0] != low):
-                seen[low] += 1
-                hits[count, 0], hits[count, 1] = low, first + row
-                count += 1
-    return hits[:count].copy()
+    # Each loop waits for many places in memory at once, as none branches on what it reads.
+    passed, count = np.empty(len(values) + 1, np.int64), 0
+    for at in range(offsets[0], offsets[-1]):
+        bucket, bits = _bucket_and_bits(values[at], len(sieve))
+        passed[count] = at
+        count += sieve[bucket] & bits == bits
+    hits = np.empty((count, 2), np.int64)
+    for candidate in range(count):
+        hits[candidate, 0] = directory[_bucket_and_bits(values[passed[candidate]], len(sieve))[0]]
+    found, row = 0, 0
+    for candidate in range(count):
+        ahead = hits[min(candidate + 16, count - 1), 0]
+        prefetch(keys, ahead)
+        prefetch(seen, ahead)
+        place, value = hits[candidate, 0], values[passed[candidate]]
+        while offsets[row + 1] <= passed[candidate]:
+            row += 1
+        while place < len(keys) - 1 and keys[place] < value:
+            place += 1
+        is_repeat = found > 0 and hits[found - 1, 0] == place and hits[found - 1, 1] == first + row
+        if keys[place] == value and others[first + row] and seen[place] <= _STOCK and not is_repeat:
+            seen[place] += 1
+            hits[found, 0], hits[found, 1] = place, first + row
+            found += 1
+    return hits[:found].copy()

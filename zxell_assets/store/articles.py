@@ -1,7 +1,7 @@
 """Reading the articles behind a chain of manifests. An article is known by its row in the ledgers."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,26 +35,37 @@ class TextPart(NamedTuple):
     edits: Stored
     """The lines that are boilerplate. They stand apart, as new articles elsewhere can change them."""
 
-    def read(self, store: Store) -> pa.Array:
-        return without_lines(store.read_table(self.text)["text"].chunk(0), store.read_table(self.edits))
+    def read(self, store: Store, rows: Rows | None = None) -> pa.Array:
+        """`rows` may be in any order, but none twice."""
+        texts, edits = store.read_table(self.text)["text"].chunk(0), store.read_table(self.edits)
+        owners, lines = edits["row"].to_numpy(), edits["line"].to_numpy()
+        if rows is not None:
+            places = np.full(len(texts), -1)
+            places[rows] = np.arange(len(rows))
+            is_wanted = places[owners] >= 0
+            texts, owners, lines = texts.take(rows), places[owners[is_wanted]], lines[is_wanted]
+        return without_lines(texts, owners, lines)[0]
 
 
-def without_lines(texts: pa.Array, edits: pa.Table) -> pa.Array:
-    if not edits.num_rows:
-        return texts
-    rows, places = np.unique(edits["row"].to_numpy(), return_inverse=True)
-    lines = pc.split_pattern(texts.take(rows), "\n")
-    starts, keep = lines.offsets.to_numpy(), np.ones(len(lines.values), np.bool_)
-    keep[starts[places] + edits["line"].to_numpy()] = False
-    kept = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(keep))[starts], lines.values.filter(keep))
+def without_lines(texts: pa.Array, rows: Rows, numbers: NDArray[np.int32]) -> tuple[pa.Array, pa.Array]:
+    """The texts without line `numbers[i]` of text `rows[i]`, and those lines."""
+    if not len(rows):
+        return texts, texts[:0]
     edited = np.zeros(len(texts), np.bool_)
     edited[rows] = True
-    return pc.replace_with_mask(texts, edited, pc.binary_join(kept, pa.scalar("\n", pa.large_string())))
+    lines = pc.split_pattern(texts.filter(edited), "\n")
+    starts, keep = lines.offsets.to_numpy(), np.ones(len(lines.values), np.bool_)
+    removed = starts[np.cumsum(edited)[rows] - 1] + numbers
+    keep[removed] = False
+    kept = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(keep))[starts], lines.values.filter(keep))
+    joined = pc.binary_join(kept, pa.scalar("\n", pa.large_string()))
+    return pc.replace_with_mask(texts, edited, joined), lines.values.take(removed)
 
 
 class Articles:
     def __init__(self, store: Store, chain: Chain) -> None:
         self.store, self.chain = store, chain
+        self._ledger = cache(store.open_table)
         self.firsts = np.cumsum([0, *(part.rows for part in chain["raw_articles"].files["articles"])])
         """The row at which each part starts, and the number of rows."""
 
@@ -64,7 +75,12 @@ class Articles:
     def column(self, name: str) -> pa.Array:
         for asset in LEDGERS:
             if asset in self.chain and name in self.chain[asset].facts["_columns"]:
-                return self.store.read_table(self.chain[asset].files["ledger"][0], [name])[name].chunk(0)
+                return (
+                    self._ledger(self.chain[asset].files["ledger"][0])
+                    .read([name], use_threads=False)
+                    .combine_chunks()[name]
+                    .chunk(0)
+                )
         raise KeyError(name)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -103,7 +119,7 @@ class Articles:
     def texts(self, rows: Sequence[int], parts: Sequence[TextPart] | None = None) -> list[str]:
         wanted, places = np.unique(np.array(rows, np.int64), return_inverse=True)
         parts = parts or self.text_parts
-        found = [text for part, at in self.by_part(wanted) for text in parts[part].read(self.store).take(at).tolist()]
+        found = [text for part, at in self.by_part(wanted) for text in parts[part].read(self.store, at).tolist()]
         return [found[place] for place in places]
 
     def raw(self, row: int) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def standing(project: Project, asset: str, upstream: Chain) -> Standing:
     if manifest is None:
         return Standing("missing", "it has not been built", None)
     if manifest.recipe != recipe.fingerprint(project):
-        return Standing("stale", "its settings have changed since it was checked", manifest)
+        return Standing("stale", "its settings, or zxell's rules for it, have changed since it was checked", manifest)
     for name in () if recipe.frozen else recipe.upstream:
         if name not in upstream or manifest.inputs.get(name) != upstream[name].content:
             return Standing("stale", f"{name} has changed since it was built", manifest)

@@ -58,7 +58,7 @@ def lineage(project: Project) -> dict[str, Recipe]:
     translation, ablations = _optional_groups(project)
     return {
         "raw_articles": Recipe((), lambda project: project.settings.sources),
-        "cleaned_articles": Recipe(("raw_articles",), _cleaning),
+        "cleaned_articles": Recipe(("raw_articles",), _cleaning, version=2),
         "unique_articles": Recipe(("cleaned_articles",), lambda project: project.settings.dedup),
         "split_boundaries": Recipe(("unique_articles",), _splitting),
         "tokenizer": Recipe(("split_boundaries",), _tokenizing, frozen=True),

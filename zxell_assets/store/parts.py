@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +20,7 @@ from zxell_model.files import sha256_of, write_atomically
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    import pyarrow.parquet as pq
 
 # Waiting for the disk to take a part of this size would idle a worker for a fifth of its time.
 _LARGE_BYTES = 2_000_000
@@ -80,7 +83,7 @@ class Store:
         pq.write_table(
             table,
             sink,
-            compression="lz4" if compress else "none",
+            compression="zstd" if compress else "none",
             use_dictionary=[name for name in ("channel", "lang", "source", "reason") if name in table.column_names],
             write_statistics=False,
         )
@@ -101,6 +104,23 @@ class Store:
         import pyarrow.parquet as pq
 
         return pq.ParquetFile(pa.BufferReader(self.read(stored))).read(columns, use_threads=False).combine_chunks()
+
+    def open_table(self, stored: Stored) -> pq.ParquetFile:
+        """Hashed once, for reading one column after another."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with suppress(FileNotFoundError):
+            if sha256_of(self.path_of(stored)) == stored.sha256:
+                return pq.ParquetFile(pa.OSFile(os.fsencode(self.path_of(stored))))
+        raise self.damaged(stored)
+
+    def read_tables(self, parts: Iterable[Stored]) -> Iterator[pa.Table]:
+        """Each is read and hashed while the caller works on the one before."""
+        with ThreadPoolExecutor(1) as reader:
+            for reading, _ in pairwise(chain((reader.submit(self.read_table, part) for part in parts), [None])):
+                assert reading
+                yield reading.result()
 
     def damaged(self, stored: Stored) -> Blocked:
         # A new time makes the next run hash the file, find the damage and rebuild it.

@@ -119,10 +119,11 @@ def _padded(texts: pa.Array) -> tuple[Bytes, Offsets]:
 def _joint(data: Bytes, at: int) -> np.uint64:
     """Stands for the characters before and at `at`. Pairs that share a number only cost a cut."""
     before, byte = uint64(data[uint64(at - 1)]), uint64(data[uint64(at)])
-    if byte < 0xE0:
-        return before << uint64(8) | byte
-    around = load_word(data, at - 2) & uint64(0xFFFFFFFF00 if before < 0x80 else 0xFFFFFFFFFF)
-    return uint64(2**16) + (around * uint64(_MULTIPLIER) >> uint64(64 - _WIDE_JOINT_BITS))
+    joint: np.uint64 = before << uint64(8) | byte
+    if byte >= 0xE0:
+        around = load_word(data, at - 2) & uint64(0xFFFFFFFF00 if before < 0x80 else 0xFFFFFFFFFF)
+        joint = uint64(2**16) + (around * uint64(_MULTIPLIER) >> uint64(64 - _WIDE_JOINT_BITS))
+    return joint
 
 
 @inner_kernel
@@ -135,7 +136,7 @@ def _join(data: Bytes, offsets: Offsets, cuts: Bytes) -> None:
 @inner_kernel
 def _place_of(table: Words, pair: np.uint64) -> np.uint64:
     mask = uint64(len(table) - 1)
-    place = pair * uint64(_MULTIPLIER) >> uint64(40) & mask
+    place: np.uint64 = pair * uint64(_MULTIPLIER) >> uint64(40) & mask
     while table[place] != 0 and table[place] >> uint64(32) != pair:
         place = place + uint64(1) & mask
     return place
@@ -153,7 +154,7 @@ def _hash_table(merges: Words) -> Words:
 
 
 @inner_kernel
-def _merge_of(table: Words, left: int, right: int) -> int:
+def _merge_of(table: Words, left: int, right: int) -> np.uint32:
     entry = table[_place_of(table, uint64(left) << uint64(16) | uint64(right))]
     return np.uint32(entry) if entry else np.uint32(_NO_MERGE)
 

@@ -66,7 +66,7 @@ def count_words(texts: pa.Array) -> pa.Table:
 
 
 def _count_part(store: Store, part: TextPart, rows: Rows) -> pa.Table:
-    texts = part.read(store).take(rows)
+    texts = part.read(store, rows)
     if pc.max(pc.binary_length(texts)).as_py() > _LONGEST_SAMPLED_ARTICLE:
         texts = pc.utf8_slice_codeunits(texts, 0, _LONGEST_SAMPLED_ARTICLE)
     return count_words(texts)

@@ -22,7 +22,7 @@ class HeldOut:
 
     def __init__(self, articles: Articles) -> None:
         parts, rows = articles.text_parts, np.flatnonzero(np.isin(articles["split"], (VAL, TEST)))
-        texts = [parts[part].read(articles.store).take(within) for part, within in articles.by_part(rows)]
+        texts = [parts[part].read(articles.store, within) for part, within in articles.by_part(rows)]
         self._texts = pa.concat_arrays([pa.array([], pa.large_string()), *texts])
         keys, owners = _sketches(self._texts)
         telling = np.searchsorted(keys, keys, "right") - np.searchsorted(keys, keys) <= _STOCK

@@ -53,7 +53,7 @@ def _train_articles(articles: Articles, lang: str) -> Iterator[Document]:
     rows, parts = np.flatnonzero((articles["split"] == TRAIN) & articles.langs.among([lang])), articles.text_parts
     for part, within in articles.by_part(rows):
         own = within + articles.firsts[part]
-        ids, texts = articles.ids.take(own).to_pylist(), parts[part].read(articles.store).take(within).to_pylist()
+        ids, texts = articles.ids.take(own).to_pylist(), parts[part].read(articles.store, within).to_pylist()
         for row, own_id, text in zip(own.tolist(), ids, texts, strict=True):
             channel, day = articles.channels.names[articles.channels.codes[row]], format_day(articles.dates[row])
             yield Document(own_id, text, orjson.dumps({"channel": channel, "pub_date": day or None}).decode())

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.quality.batch import Batch, Finding, Span
-from zxell_assets.quality.notice_phrases import ANY_PHRASE, PHRASE
+from zxell_assets.quality.notice_phrases import ANY_PHRASE, weigh
 from zxell_assets.store.reasons import Reason
 
 _LONGEST = 6000
@@ -28,13 +28,9 @@ def detect(batch: Batch) -> Iterator[Finding]:
     )
     for (row, span, passage), count in zip(candidates, counts.to_pylist(), strict=True):
         size = len(passage.encode())
-        if count and count * _BYTES_PER_PHRASE >= size:
-            # Each telling phrase counts double.
-            weight = sum(
-                1 + bool(PHRASE.fullmatch(phrase)) for phrase in {found[0] for found in ANY_PHRASE.finditer(passage)}
-            )
-            if weight >= (5 if span else 2 if size < _SHORTEST_NEWS else 3):
-                yield Finding(row, Reason.notice_page, span)
+        needed = 5 if span else 2 if size < _SHORTEST_NEWS else 3
+        if 2 * count >= needed and count * _BYTES_PER_PHRASE >= size and weigh(passage, ANY_PHRASE) >= needed:
+            yield Finding(row, Reason.notice_page, span)
 
 
 def _passages(text: bytes) -> Iterator[tuple[Span | None, bytes]]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.hashing import Hashes, combine, hash_texts
-from zxell_assets.quality.notice_phrases import NOTICE_WORD
+from zxell_assets.quality.notice_phrases import NOTICE_WORD, weigh
 from zxell_assets.quality.signals import Signals
 from zxell_assets.store.articles import Selection
 
@@ -16,6 +16,8 @@ _LONGEST = 3000
 # A brief that is longer than this may well get by without a word of its headline.
 _LONGEST_OFF_TOPIC = 1000
 _FEWEST_TOPICS = 3
+# One "please" or "error" is as likely in a teaser, which need not repeat its headline either.
+_LEAST_WEIGHT = 2
 # The stem of a word, or two Han or katakana letters.
 _TOPIC = re.compile(r"[\u30a1-\u30fc\u4e00-\u9fff]{2}|\b[^\W\d_\u2e80-\u9fff]{5}")
 
@@ -29,7 +31,7 @@ def off_topic_notices(articles: pa.Table, signals: Signals) -> Selection:
     for row, title, body in zip(rows, titles, bodies, strict=True):
         topics = _TOPIC.findall(title)
         is_unrelated = len(topics) >= _FEWEST_TOPICS and not any(topic in body for topic in topics)
-        found[row] = is_unrelated and bool(NOTICE_WORD.search(body))
+        found[row] = is_unrelated and weigh(body, NOTICE_WORD) >= _LEAST_WEIGHT
     return found
 
 
