@@ -131,6 +131,19 @@ def test_a_short_notice_that_has_nothing_to_do_with_its_headline_goes(tmp_path):
     assert folder.rejected() == {"stand-in": "placeholder_page"}
 
 
+def test_teasers_that_only_touch_on_a_notices_words_stay(tmp_path):
+    teasers = [
+        "A daily roundup of terrorism, troops and what observers make of the week's security issues.",
+        "The governor cannot please anybody, and his own party has begun to say so in public.",
+        "Le professeur a reconnu avoir commis une erreur de jugement, et il a exprimé ses regrets.",
+    ]
+    template = {**news()[0], "title": "Council approves harbour extension", "url": None}
+    rows = [{**template, "id": text, "content": text, "lang": "fr" if "é" in text else "en"} for text in teasers]
+    folder = Folder.create(tmp_path, news() + rows)
+    folder.build("cleaned_articles")
+    assert folder.rejected() == {}
+
+
 def test_bodies_cut_at_one_length_are_set_aside(tmp_path):
     cut = [{**row, "content": row["content"][:255]} for row in news(seed=1)[:6]]
     folder = Folder.create(tmp_path, news() + cut)

@@ -121,8 +121,8 @@ def test_edited_models_get_sentencepieces_ids_even_unsampled(edit, monkeypatch):
 
 
 def test_a_fast_encoder_that_has_changed_is_overruled(monkeypatch):
-    other = encoding.Merger(ModelProto.FromString(trained("nmt_nfkc")))
-    monkeypatch.setattr(encoding, "Merger", lambda proto: other)
+    other = encoding.vocabulary_of(ModelProto.FromString(trained("nmt_nfkc")))
+    monkeypatch.setattr(encoding, "vocabulary_of", lambda proto: other)
     assert disagreements(trained("ours"), [row["content"] for row in news(10)]) == []
 
 

@@ -12,7 +12,7 @@ from zxell_assets.kernels import Offsets, kernel
 from zxell_assets.store.articles import Rows, TextPart
 from zxell_assets.store.parts import Files, Store, Stored
 from zxell_assets.tokenizer.encoding import copy_runs, encoder_for
-from zxell_assets.tokenizer.merging import Tokens
+from zxell_assets.tokenizer.vocabulary import Tokens
 from zxell_model.shard_format import TOKEN
 
 

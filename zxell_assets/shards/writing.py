@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from zxell_assets.shards.token_parts import checksums
 from zxell_assets.store.parts import Store, Stored
 from zxell_assets.tokenizer.encoding import copy_runs
-from zxell_assets.tokenizer.merging import Tokens
+from zxell_assets.tokenizer.vocabulary import Tokens
 from zxell_model.files import replacing
 from zxell_model.shard_format import SPLITS, TOKEN, ShardRecord
 

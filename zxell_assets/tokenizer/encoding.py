@@ -8,7 +8,8 @@ from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels import Offsets, kernel
-from zxell_assets.tokenizer.merging import Merger, Piece, Tokens, can_merge
+from zxell_assets.tokenizer.merging import Merger
+from zxell_assets.tokenizer.vocabulary import Piece, Tokens, vocabulary_of
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import TOKEN
 
@@ -30,7 +31,7 @@ class Encoder:
             or rules.add_dummy_prefix
             or any(piece.type == Piece.USER_DEFINED for piece in proto.pieces)
         )
-        self._merger = Merger(proto) if can_merge(proto) else None
+        self._merger = Merger(vocabulary) if (vocabulary := vocabulary_of(proto)) else None
 
     def encode(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         """All tokens, without EOS, and how many each text has."""
