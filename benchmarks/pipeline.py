@@ -10,6 +10,8 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -19,15 +21,16 @@ from sentencepiece import SentencePieceProcessor
 from benchmarks.corpus import write_corpus
 from benchmarks.measuring import ZXELL, Cost, measure
 from zxell_assets.dedup.shingles import fingerprint_tables
+from zxell_assets.ingest.batches import BATCH_BYTES
 from zxell_assets.project import Project
 from zxell_assets.quality.screening import screen
 from zxell_assets.store.articles import Articles
-from zxell_assets.store.certificates import certified
+from zxell_assets.store.certificates import certified, latest_attempts
 from zxell_model.tokenizer_json import tokenizer_json
 
 CORES = os.cpu_count() or 1
 _ENCODED_BYTES = 60e6
-_PEER_BYTES = 3e6
+_FILTERED_BYTES = 4e6
 
 
 def build(label: str, folder: Path, sources: Path, *settings: str) -> Cost:
@@ -38,8 +41,13 @@ def build(label: str, folder: Path, sources: Path, *settings: str) -> Cost:
 
 
 def update(label: str, folder: Path, *settings: str) -> Cost:
+    start = datetime.now(UTC)
     cost = measure([ZXELL, "run", "-C", folder, "--until", "shard_index", *(f"--set={key}" for key in settings)])
-    print(f"  {label:34}{cost}", flush=True)
+    print(f"  {label:34}{cost}")
+    chain = latest_attempts(Project.open(folder, settings))
+    ends = {"start": start} | {asset: manifest.built for asset, manifest in chain.items() if manifest.built > start}
+    if stages := [f"{asset} {(ends[asset] - ends[last]).total_seconds():.1f}" for last, asset in pairwise(ends)]:
+        print(f"    seconds to the end of each stage, start-up included: {', '.join(stages)}", flush=True)
     return cost
 
 
@@ -67,17 +75,18 @@ def against_sentencepiece(folder: Path, ours: Cost) -> None:
 
 def against_datatrove(python: str, folder: Path, ours: Cost) -> None:
     """In CPU time, which grants datatrove perfect use of the cores, and its signatures without their clustering."""
-    texts, langs, scale = sample(folder, _PEER_BYTES)
-    (folder / "texts.jsonl").write_text("".join(json.dumps(text) + "\n" for text in texts))
     model = (folder / "data" / "shards" / "tokenizer.model").read_bytes()
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer_json(model)))
     script, cpu = Path(__file__).with_name("peer_datatrove.py"), {}
-    for step in ("filter", "minhash", "tokenizer"):
+    for step, size in (("tokenizer", _ENCODED_BYTES), ("filter", _FILTERED_BYTES), ("minhash", _FILTERED_BYTES)):
+        texts, _, scale = sample(folder, size)
+        (folder / "texts.jsonl").write_text("".join(json.dumps(text) + "\n" for text in texts))
         command = [python, script, step, folder / "texts.jsonl", folder / "peer", folder / "tokenizer.json"]
         cpu[step] = scale * float(subprocess.run(command, check=True, capture_output=True).stdout.split()[-1])
         print(f"  {'datatrove ' + step + ', from a sample':34}{'':9} {cpu[step]:7.0f} CPU-s")
     print(f"  zxell is {cpu['tokenizer'] / ours.cpu_seconds:.1f}x its tokenizer, ", end="")
     print(f"and {sum(cpu.values()) / ours.cpu_seconds:.0f}x all three")
+    texts, langs, scale = sample(folder, BATCH_BYTES)
     column, limits = pa.array(texts, pa.large_string()), Project.open(folder).settings.gate
     for _ in range(2):  # The first round loads the compiled code.
         start = time.process_time()
@@ -149,6 +158,8 @@ def main() -> None:
     if "short" in options.parts:
         print("Short articles")
         build("8 train shards", project, corpus("short", options.megabytes * 0.8, longest=260), model, "shards.train=8")
+        print(f"  {latest_attempts(Project.open(project))['raw_articles'].facts['articles']:,} articles")
+        commands(project, model, "shards.train=8")
 
 
 main()

@@ -13,7 +13,7 @@ Hashes = NDArray[np.uint64]
 def hash_texts(texts: pa.Array | pa.ChunkedArray) -> Hashes:
     """Zero for an empty or missing text."""
     if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
+        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
     return hash_ranges(*utf8_of(texts.fill_null("")))
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-# Waiting for the disk to take a part of this size would idle a worker for a fifth of its time.
-_LARGE_BYTES = 2_000_000
+# Waiting for the disk to take every part would idle a worker for a fifth of its time. Tiny ones are not worth a thread.
+_LARGE_BYTES = 20_000
 
 
 class Stored(NamedTuple):

@@ -29,16 +29,18 @@ def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) 
             model = train_model(words, settings.vocab_size)
     processor = _load(model, settings.model or TOKENIZER_FILE)
     samples = sample_texts(articles)
+    encoded = {lang: processor.encode(texts) for lang, texts in samples.items()}
+    lossy = [lang for lang, texts in samples.items() if processor.decode(encoded[lang]) != texts]
     facts = {
         "vocab_size": processor.get_piece_size(),
         "origin": settings.model or "trained on a balanced sample of train",
-        "languages": [_describe(processor, lang, texts) for lang, texts in samples.items()],
+        "languages": [_describe(processor, lang, texts, encoded[lang]) for lang, texts in samples.items()],
     }
     stored = project.store.put("tokenizer", ".model", model)
     # Shards that another tokenizer encoded keep theirs beside them until they are rebuilt.
     if not (project.shards_dir / INDEX_FILE).exists():
         project.store.put_at(project.shards_dir / TOKENIZER_FILE, model)
-    return Outcome({"model": [stored]}, facts, [_check_lossless(processor, samples, blocking=not settings.model)])
+    return Outcome({"model": [stored]}, facts, [_check_lossless(lossy, blocking=not settings.model)])
 
 
 def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES) -> dict[str, list[str]]:
@@ -48,10 +50,6 @@ def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES) -> dict[str
         if len(rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]):
             samples[lang] = [text[:10_000] for text in articles.texts(rows.tolist())]
     return samples
-
-
-def characters_per_token(processor: SentencePieceProcessor, texts: list[str]) -> float:
-    return sum(map(len, texts)) / max(1, sum(map(len, processor.encode(texts, num_threads=1))))
 
 
 def _surviving_copy(project: Project) -> bytes:
@@ -80,17 +78,16 @@ def _load(model: bytes, name: str) -> SentencePieceProcessor:
     return processor
 
 
-def _describe(processor: SentencePieceProcessor, lang: str, texts: list[str]) -> dict[str, object]:
+def _describe(processor: SentencePieceProcessor, lang: str, texts: list[str], ids: list[list[int]]) -> dict[str, object]:
     pieces = processor.encode(texts[0][:200], out_type=str)[:16]
     return {
         "lang": lang,
-        "characters_per_token": round(characters_per_token(processor, texts), 2),
+        "characters_per_token": round(sum(map(len, texts)) / max(1, sum(map(len, ids))), 2),
         "example": excerpt(" | ".join(pieces), 200),
     }
 
 
-def _check_lossless(processor: SentencePieceProcessor, samples: dict[str, list[str]], *, blocking: bool) -> Check:
-    lossy = [lang for lang, texts in samples.items() if processor.decode(processor.encode(texts)) != texts]
+def _check_lossless(lossy: list[str], *, blocking: bool) -> Check:
     message = "A sample of every language decodes back to the same text, newlines included."
     if lossy:
         message = (
