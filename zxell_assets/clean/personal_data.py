@@ -20,7 +20,7 @@ _PHONE = (
     r"|0[1-9][ -]\d{4}[ -]\d{4}"
     r")\b"
 )
-_FEWEST_PHONE_BYTES = 9
+_FEWEST_PHONE_DIGITS = 8
 
 
 class PersonalData(NamedTuple):
@@ -33,7 +33,7 @@ def find_personal_data(texts: pa.Array, signals: Signals, *, mask: bool) -> Pers
     counts = []
     for pattern, replacement, may_hold in (
         (_EMAIL, "[email]", signals["addresses"] > 0),
-        (_PHONE, r"\1[phone]", signals["most_figures"] >= _FEWEST_PHONE_BYTES),
+        (_PHONE, r"\1[phone]", signals["most_digits"] >= _FEWEST_PHONE_DIGITS),
     ):
         candidates = texts.filter(may_hold)
         counts.append(np.zeros(len(texts), np.int32))

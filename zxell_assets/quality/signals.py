@@ -37,7 +37,7 @@ _COUNTS = (
     "function_words",
     "longest_without_function_word",  # in bytes of words
     "numbers",
-    "most_figures",  # bytes in a row of numbers and their punctuation
+    "most_digits",  # with no word between them
     "sentences",
     "lower_starts",  # sentences of one line that start in lower case, less half of those that do not
     "comma_lead",  # over any stretch: three for each word with a comma, less one for each without
@@ -67,9 +67,9 @@ def measure(texts: pa.Array, language_bits: Bytes) -> Signals:
     return signals
 
 
-def chunks_of(text: bytes, language_bit: int = 0) -> Chunks:
+def chunks_of(text: bytes) -> Chunks:
     chunks = np.empty(len(text), CHUNK)
-    return chunks[: cut_into_chunks(np.frombuffer(text, np.uint8), 0, len(text), language_bit, chunks)]
+    return chunks[: cut_into_chunks(np.frombuffer(text, np.uint8), 0, len(text), 0, chunks)]
 
 
 @kernel
@@ -93,7 +93,7 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
         signal.size = end - start
         repeats = find_repeats(data, start, end, seen, anchors)
         signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = repeats
-        score = stretch = sentence = figures = after_sentence = 0
+        score = stretch = sentence = digits = after_sentence = 0
         lower_lead, commas, comma_lead = 0.0, 0, 0
         peak = longest_stretch = longest_sentence = all_words = word_bytes = function_words = 0
         for chunk in chunks[:count]:
@@ -107,18 +107,19 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 has_comma = (data[uint64(start + chunk.end - 1)] == 0x2C) & (marks & STARTS_LOWER != 0)
                 commas = max(0, commas - 1 + 4 * has_comma)
                 comma_lead = max(comma_lead, commas)
-                stretch, figures = (stretch + size) * (chunk.function_words == 0), 0
+                stretch, digits = (stretch + size) * (chunk.function_words == 0), 0
                 longest_stretch, longest_sentence = max(longest_stretch, stretch), max(longest_sentence, sentence)
             else:
                 peak = max(peak, score)
-                figures += size
+                for at in range(start + chunk.start, start + chunk.end):
+                    digits += 0x30 <= data[at] <= 0x39
                 stretch += size * (kind != LINK and marks & STARTS_LOWER != 0)
                 longest_stretch = max(longest_stretch, stretch)
                 signal.numbers += kind == NUMBER
                 signal.machine_bytes += size * (kind >= LINK)
                 signal.syntax += kind == SYNTAX
                 signal.addresses += marks & HAS_AT != 0
-                signal.most_figures = max(signal.most_figures, figures * (kind in (NUMBER, CODE, BLOB)))
+                signal.most_digits = max(signal.most_digits, digits * (kind in (NUMBER, CODE, BLOB)))
             if marks & STARTS_LINE:
                 lower_lead = 0
             elif after_sentence:

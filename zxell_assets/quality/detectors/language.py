@@ -9,8 +9,7 @@ import pycld2
 
 from zxell_assets.ingest.languages import UNDETECTABLE, UNKNOWN
 from zxell_assets.quality.batch import Batch, Finding
-from zxell_assets.quality.chunks import STARTS_LINE
-from zxell_assets.quality.signals import chunks_of
+from zxell_assets.quality.lines import lines_of
 from zxell_assets.store.reasons import Reason
 
 # The identifier confuses these with one another.
@@ -92,22 +91,16 @@ def _has_figures(text: bytes) -> bool:
 
 def _foreign_passages(row: int, text: bytes, expected: frozenset[str], language_bit: int) -> Iterator[Finding]:
     """Runs of whole lines. Short lines tell nothing, and go with the run around them."""
-    chunks = chunks_of(text, language_bit)
-    firsts = np.flatnonzero(chunks["marks"] & STARTS_LINE)
-    function_words = dict(
-        zip(chunks["start"][firsts].tolist(), np.add.reduceat(chunks["function_words"], firsts).tolist(), strict=True)
-    )
-    start, run, reason = 0, None, Reason.kept
-    for line in [*text.split(b"\n"), None]:
-        is_unsure = line and len(line) >= max(
-            _FEWEST_WORD_BYTES, _BYTES_PER_FUNCTION_WORD * function_words.get(start, 0)
-        )
-        fault = _fault(line, expected) if line and is_unsure else None
-        if line is not None and fault:
-            is_nonsense = fault == Reason.not_prose or _language(line) == "la"
-            run, reason = (run[0] if run else start, start + len(line)), Reason.not_prose if is_nonsense else fault
-        elif run and (line is None or len(line) >= _FEWEST_WORD_BYTES):
-            if run[1] - run[0] >= (_LONGEST_NONSENSE if reason == Reason.not_prose else _LONGEST_QUOTATION):
-                yield Finding(row, reason, run)
-            run = None
-        start += len(line or b"") + 1
+    lines = lines_of(text, language_bit)
+    lines = lines[lines["end"] - lines["start"] >= _FEWEST_WORD_BYTES]
+    starts, ends = lines["start"].tolist(), lines["end"].tolist()
+    unsure = np.flatnonzero(lines["end"] - lines["start"] >= _BYTES_PER_FUNCTION_WORD * lines["function_words"])
+    runs: list[tuple[int, int, Reason]] = []
+    for number in unsure.tolist():
+        line = text[starts[number] : ends[number]]
+        if fault := _fault(line, expected):
+            first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
+            runs.append((first, number, Reason.not_prose if _language(line) == "la" else fault))
+    for first, last, reason in runs:
+        if ends[last] - starts[first] >= (_LONGEST_NONSENSE if reason == Reason.not_prose else _LONGEST_QUOTATION):
+            yield Finding(row, reason, (starts[first], ends[last]))
