@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import xxhash
 from filelock import FileLock
 
 from zxell_assets.store.sealed import read_sealed, write_sealed
@@ -32,6 +33,14 @@ class Stored(NamedTuple):
     sha256: str
     size: int
     rows: int = 0
+    xxh3: str = ""
+    """Where it is known, reads check this, which notices damage as well and is twenty times as quick."""
+
+    def hasher(self) -> Any:
+        return xxhash.xxh3_128() if self.xxh3 else hashlib.sha256()
+
+    def matches(self, hasher: Any) -> bool:
+        return bool(hasher.hexdigest() == (self.xxh3 or self.sha256))
 
 
 Files = dict[str, list[Stored]]
@@ -63,7 +72,9 @@ class Store:
 
     def put(self, kind: str, suffix: str, content: bytes | memoryview, rows: int = 0) -> Stored:
         sha256 = hashlib.sha256(content).hexdigest()
-        stored = Stored(f"store/{kind}/{sha256[:32]}{suffix}", sha256, len(content), rows)
+        stored = Stored(
+            f"store/{kind}/{sha256[:32]}{suffix}", sha256, len(content), rows, xxhash.xxh3_128_hexdigest(content)
+        )
         write_atomically(self.path_of(stored), content, wait=len(content) < _LARGE_BYTES)
         return stored
 
@@ -95,7 +106,8 @@ class Store:
             content = self.path_of(stored).read_bytes()
         except FileNotFoundError:
             raise self.damaged(stored) from None
-        if hashlib.sha256(content).hexdigest() != stored.sha256:
+        (hasher := stored.hasher()).update(content)
+        if not stored.matches(hasher):
             raise self.damaged(stored)
         return content
 
@@ -110,8 +122,8 @@ class Store:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        with suppress(FileNotFoundError):
-            if sha256_of(self.path_of(stored)) == stored.sha256:
+        with suppress(FileNotFoundError), self.path_of(stored).open("rb") as file:
+            if stored.matches(hashlib.file_digest(file, stored.hasher)):
                 return pq.ParquetFile(pa.OSFile(os.fsencode(self.path_of(stored))))
         raise self.damaged(stored)
 

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 
 
 def digest(*values: object) -> str:

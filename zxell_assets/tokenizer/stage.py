@@ -78,7 +78,9 @@ def _load(model: bytes, name: str) -> SentencePieceProcessor:
     return processor
 
 
-def _describe(processor: SentencePieceProcessor, lang: str, texts: list[str], ids: list[list[int]]) -> dict[str, object]:
+def _describe(
+    processor: SentencePieceProcessor, lang: str, texts: list[str], ids: list[list[int]]
+) -> dict[str, object]:
     pieces = processor.encode(texts[0][:200], out_type=str)[:16]
     return {
         "lang": lang,
