@@ -20,9 +20,6 @@ class Cost(NamedTuple):
     peak_megabytes: float
     """Of all processes together."""
 
-    def __str__(self) -> str:
-        return f"{self.seconds:7.1f} s {self.cpu_seconds:7.1f} CPU-s {self.peak_megabytes:6.0f} MB"
-
 
 def measure(command: Sequence[object]) -> Cost:
     start, peak, cpu, ended = time.perf_counter(), [0.0], {}, threading.Event()

@@ -7,159 +7,133 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
+import statistics
 import sys
-import time
+from collections import defaultdict
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from tempfile import gettempdir
 
-import pyarrow as pa
-from sentencepiece import SentencePieceProcessor
-
+from benchmarks import peers
 from benchmarks.corpus import write_corpus
 from benchmarks.measuring import ZXELL, Cost, measure
-from zxell_assets.dedup.shingles import fingerprint_tables
-from zxell_assets.ingest.batches import BATCH_BYTES
 from zxell_assets.project import Project
-from zxell_assets.quality.screening import screen
-from zxell_assets.store.articles import Articles
-from zxell_assets.store.certificates import certified, latest_attempts
-from zxell_model.tokenizer_json import tokenizer_json
+from zxell_assets.store.certificates import latest_attempts
 
-CORES = os.cpu_count() or 1
-_ENCODED_BYTES = 60e6
-_FILTERED_BYTES = 4e6
+PARTS = ("demo", "real", "large", "short")
 
 
-def build(label: str, folder: Path, sources: Path, *settings: str) -> Cost:
-    """From source files to certified shards, with nothing stored beforehand."""
-    shutil.rmtree(folder, ignore_errors=True)
-    measure([ZXELL, "init", folder, "--source", sources])
-    return update(label, folder, *settings)
+class Suite:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options, self.scratch, self.folder = options, options.scratch, options.scratch / "project"
+        self.model = self.scratch / "real.model"
+        self.usual = (f"tokenizer.model={self.model}", "shards.train=8")
+        self.figures: dict[str, list[float]] = defaultdict(list)
+
+    def demo(self) -> None:
+        measure([sys.executable, "-m", "zxell_assets.demo", self.scratch / "demo"])
+        self.build("demo", self.scratch / "demo")
+        self.update("demo, nothing changed")
+        self.commands("demo")
+
+    def real(self) -> None:
+        self.build("real, with tokenizer training", self.options.news)
+        self.update("real, nothing changed")
+        self.commands("real")
+        self.compare("real", self.build("real", self.options.news, *self.usual))
+
+    def large(self) -> None:
+        large, tenth, new = self.corpus("large", 1), self.corpus("large", 0.1), self.corpus("new", 0.01, seed=1)
+        full = self.build("large", large, *self.usual)
+        self.compare("large", full)
+        self.commands("large", *self.usual)
+        with (self.folder / "zxell.toml").open("a") as settings:
+            settings.write(f"\n[[sources]]\npath = {json.dumps(str(new))}\n")
+        for label, cost in {
+            "after 1% new articles": self.update("large, after 1% new articles", *self.usual),
+            "114 train shards": self.build("large, 114 train shards", large, *self.usual, "shards.train=114"),
+            "one worker": self.build("large, one worker", large, *self.usual, "compute.workers=1"),
+            "a tenth": self.build("large, a tenth", tenth, *self.usual),
+        }.items():
+            self.note(f"large, {label}: times the full build", cost.seconds / full.seconds)
+
+    def short(self) -> None:
+        self.build("short", self.corpus("short", 0.8, longest=260), *self.usual)
+        articles = latest_attempts(Project.open(self.folder))["raw_articles"].facts["articles"]
+        self.note("short: million articles", articles / 1e6)
+        self.commands("short", *self.usual)
+
+    def corpus(self, kind: str, share: float, **shape: int) -> Path:
+        megabytes = share * self.options.megabytes
+        folder, unfinished = self.scratch / f"{kind}-{megabytes:g}", self.scratch / "unfinished"
+        if not folder.exists():
+            shutil.rmtree(unfinished, ignore_errors=True)
+            write_corpus(self.options.news, unfinished, megabytes, **shape)
+            unfinished.rename(folder)
+        return folder
+
+    def build(self, label: str, sources: Path, *settings: str) -> Cost:
+        """From source files to certified shards, with nothing stored beforehand."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        measure([ZXELL, "init", self.folder, "--source", sources])
+        return self.update(label, *settings)
+
+    def update(self, label: str, *settings: str) -> Cost:
+        os.sync()
+        start = datetime.now(UTC)
+        cost = measure([ZXELL, "run", "-C", self.folder, "--until", "shard_index", *flags(settings)])
+        for unit, value in zip(("s", "CPU-s", "peak MB"), cost, strict=True):
+            self.note(f"{label}: {unit}", value)
+        chain = latest_attempts(Project.open(self.folder, settings))
+        ends = {"start": start} | {asset: manifest.built for asset, manifest in chain.items() if manifest.built > start}
+        for last, asset in pairwise(ends):
+            self.note(f"{label}: s for {asset}", (ends[asset] - ends[last]).total_seconds())
+        return cost
+
+    def compare(self, label: str, ours: Cost) -> None:
+        project = Project.open(self.folder)
+        self.note(f"{label}: times as fast as SentencePiece", peers.sentencepiece_seconds(project) / ours.seconds)
+        if self.options.datatrove:
+            cpu = peers.datatrove_cpu_seconds(self.options.datatrove, project)
+            self.note(f"{label}: times datatrove's tokenizer", cpu["tokenizer"] / ours.cpu_seconds)
+            self.note(f"{label}: times its filter, signatures and tokenizer", sum(cpu.values()) / ours.cpu_seconds)
+            ratio = (cpu["filter"] + cpu["minhash"]) / peers.screening_cpu_seconds(project)
+            self.note(f"{label}: detectors and signatures alone, times its own", ratio)
+
+    def commands(self, label: str, *settings: str) -> None:
+        for arguments in (["--help"], ["status", *flags(settings)], ["peek"], ["trace", "train_000", 5000], ["verify"]):
+            self.note(f"{label}: s for zxell {arguments[0]}", measure([ZXELL, "-C", self.folder, *arguments]).seconds)
+
+    def note(self, name: str, value: float) -> None:
+        self.figures[name].append(value)
+        print(f"{name:70}{value:9.2f}", file=sys.stderr, flush=True)
 
 
-def update(label: str, folder: Path, *settings: str) -> Cost:
-    start = datetime.now(UTC)
-    cost = measure([ZXELL, "run", "-C", folder, "--until", "shard_index", *(f"--set={key}" for key in settings)])
-    print(f"  {label:34}{cost}")
-    chain = latest_attempts(Project.open(folder, settings))
-    ends = {"start": start} | {asset: manifest.built for asset, manifest in chain.items() if manifest.built > start}
-    if stages := [f"{asset} {(ends[asset] - ends[last]).total_seconds():.1f}" for last, asset in pairwise(ends)]:
-        print(f"    seconds to the end of each stage, start-up included: {', '.join(stages)}", flush=True)
-    return cost
-
-
-def sample(folder: Path, size: float) -> tuple[list[str], list[str], float]:
-    """Cleaned texts from all over the corpus, their languages, and the bytes of all of them over the sample's."""
-    project = Project.open(folder)
-    articles = Articles(project.store, certified(project, "cleaned_articles"))
-    total = articles["bytes"].sum()
-    rows = range(0, len(articles), max(1, round(total / size)))
-    texts = articles.texts(rows)
-    langs = [articles.langs.names[code] for code in articles.langs.codes[rows]]
-    return texts, langs, total / sum(len(text.encode()) for text in texts)
-
-
-def against_sentencepiece(folder: Path, ours: Cost) -> None:
-    texts, _, scale = sample(folder, _ENCODED_BYTES)
-    processor = SentencePieceProcessor(model_file=str(folder / "data" / "shards" / "tokenizer.model"))
-    start, cpu = time.perf_counter(), time.process_time()
-    for first in range(0, len(texts), 1000):
-        processor.encode(texts[first : first + 1000], num_threads=CORES)
-    seconds, cpu = scale * (time.perf_counter() - start), scale * (time.process_time() - cpu)
-    print(f"  {'SentencePiece alone, from a sample':34}{seconds:7.1f} s {cpu:7.1f} CPU-s")
-    print(f"  zxell is {seconds / ours.seconds:.2f}x as fast; {cpu / ours.cpu_seconds:.2f}x in CPU time", flush=True)
-
-
-def against_datatrove(python: str, folder: Path, ours: Cost) -> None:
-    """In CPU time, which grants datatrove perfect use of the cores, and its signatures without their clustering."""
-    model = (folder / "data" / "shards" / "tokenizer.model").read_bytes()
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer_json(model)))
-    script, cpu = Path(__file__).with_name("peer_datatrove.py"), {}
-    for step, size in (("tokenizer", _ENCODED_BYTES), ("filter", _FILTERED_BYTES), ("minhash", _FILTERED_BYTES)):
-        texts, _, scale = sample(folder, size)
-        (folder / "texts.jsonl").write_text("".join(json.dumps(text) + "\n" for text in texts))
-        command = [python, script, step, folder / "texts.jsonl", folder / "peer", folder / "tokenizer.json"]
-        cpu[step] = scale * float(subprocess.run(command, check=True, capture_output=True).stdout.split()[-1])
-        print(f"  {'datatrove ' + step + ', from a sample':34}{'':9} {cpu[step]:7.0f} CPU-s")
-    print(f"  zxell is {cpu['tokenizer'] / ours.cpu_seconds:.1f}x its tokenizer, ", end="")
-    print(f"and {sum(cpu.values()) / ours.cpu_seconds:.0f}x all three")
-    texts, langs, scale = sample(folder, BATCH_BYTES)
-    column, limits = pa.array(texts, pa.large_string()), Project.open(folder).settings.gate
-    for _ in range(2):  # The first round loads the compiled code.
-        start = time.process_time()
-        screen(column, langs, limits), fingerprint_tables(column)
-    ratio = (cpu["filter"] + cpu["minhash"]) / scale / (time.process_time() - start)
-    print(f"  its detectors and signatures are {ratio:.0f}x datatrove's filter and signatures", flush=True)
-
-
-def commands(folder: Path, *settings: str) -> None:
-    for arguments in (
-        ["--help"],
-        ["status", *(f"--set={key}" for key in settings)],
-        ["peek"],
-        ["trace", "train_000", 5000],
-        ["verify"],
-    ):
-        print(f"  {'zxell ' + str(arguments[0]):34}{measure([ZXELL, '-C', folder, *arguments]).seconds:7.2f} s")
+def flags(settings: tuple[str, ...]) -> list[str]:
+    return [f"--set={key}" for key in settings]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("news", type=Path, help="A folder with a Parquet file of real articles for each language.")
     parser.add_argument("--megabytes", type=int, default=2000)
-    parser.add_argument(
-        "--datatrove", metavar="PYTHON", help="An interpreter that has datatrove[processing] and spacy."
-    )
+    parser.add_argument("--datatrove", metavar="PYTHON", help="An interpreter with datatrove[processing] and spacy.")
     parser.add_argument("--scratch", type=Path, default=Path(gettempdir()) / "zxell-benchmark")
-    parser.add_argument("--parts", nargs="+", default=["demo", "real", "large", "scaling", "short"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--rounds", type=int, default=3, help="Each ratio is taken within one round.")
     options = parser.parse_args()
-    scratch, project = options.scratch, options.scratch / "project"
-    model = f"tokenizer.model={scratch / 'real.model'}"
-
-    def corpus(name: str, megabytes: float, **shape: int) -> Path:
-        if not (scratch / name).exists():
-            write_corpus(options.news, scratch / f"{name}.unfinished", megabytes, **shape)
-            (scratch / f"{name}.unfinished").rename(scratch / name)
-        return scratch / name
-
-    def compare(cost: Cost) -> None:
-        against_sentencepiece(project, cost)
-        if options.datatrove:
-            against_datatrove(options.datatrove, project, cost)
-
-    print(f"{CORES} cores")
-    if "demo" in options.parts:
-        print("The demo")
-        measure([sys.executable, "-m", "zxell_assets.demo", scratch / "demo"])
-        build("first build", project, scratch / "demo")
-        update("nothing changed", project)
-    if "real" in options.parts or not (scratch / "real.model").exists():
-        print("Real news")
-        build("with tokenizer training", project, options.news)
-        shutil.copy(project / "data" / "shards" / "tokenizer.model", scratch / "real.model")
-        update("nothing changed", project)
-        compare(build("with that tokenizer", project, options.news, model))
-    if "large" in options.parts:
-        print(f"{options.megabytes} MB")
-        large = corpus(f"large-{options.megabytes}", options.megabytes)
-        full = build("8 train shards", project, large, model, "shards.train=8")
-        compare(full)
-        commands(project, model, "shards.train=8")
-        with (project / "zxell.toml").open("a") as settings:
-            settings.write(f"\n[[sources]]\npath = {json.dumps(str(corpus('new', options.megabytes / 100, seed=1)))}\n")
-        print(f"  that is {update('1% new articles', project, model, 'shards.train=8').seconds / full.seconds:.0%}")
-        if "scaling" in options.parts:
-            build("114 train shards", project, large, model, "shards.train=114")
-            build("one worker", project, large, model, "shards.train=8", "compute.workers=1")
-            build("a tenth of the text", project, corpus("tenth", options.megabytes / 10), model, "shards.train=8")
-    if "short" in options.parts:
-        print("Short articles")
-        build("8 train shards", project, corpus("short", options.megabytes * 0.8, longest=260), model, "shards.train=8")
-        print(f"  {latest_attempts(Project.open(project))['raw_articles'].facts['articles']:,} articles")
-        commands(project, model, "shards.train=8")
+    suite = Suite(options)
+    # Trains the tokenizer that the later builds are given, and compiles the loops.
+    suite.build("first", options.news)
+    shutil.copy(suite.folder / "data" / "shards" / "tokenizer.model", suite.model)
+    suite.figures.clear()
+    for _ in range(options.rounds):
+        for part in options.parts:
+            getattr(suite, part)()
+    print(f"{f'{os.cpu_count()} cores, {options.rounds} rounds':70}{'median':>9}{'least':>9}{'most':>9}")
+    for name, values in suite.figures.items():
+        print(f"{name:70}{statistics.median(values):9.2f}{min(values):9.2f}{max(values):9.2f}")
 
 
 main()
