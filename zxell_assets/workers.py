@@ -27,6 +27,8 @@ KEEP_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(2**28),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MIMALLOC_PURGE_DELAY": "5000",
+    # loky would take those buffers for a leak, and start the worker again.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
 }
 _CLUSTER_PATIENCE_SECONDS = 30
 

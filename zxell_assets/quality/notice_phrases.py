@@ -1,11 +1,23 @@
 """What error, consent and paywall pages say."""
 
-import re
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import re2
 from numpy.typing import NDArray
+
+from zxell_assets.kernels import utf8_of
+
+
+def _compiled(*patterns: str) -> Any:
+    """Arrow has RE2 too, but would build the automaton again for each batch, which takes longer than searching it."""
+    options = re2.Options()
+    options.case_sensitive, options.never_capture, options.max_mem = False, True, 2**26
+    return re2.compile("|".join(line for lines in patterns for line in lines.strip().splitlines()).encode(), options)
+
 
 _PHRASES = """
 page not found|(error|http) [45]0[0-9]|[45]0[0-9] (error|not found|forbidden)|access denied|bad gateway|gateway time
@@ -38,7 +50,7 @@ abbonati
 同意(する|いただ|したもの)|プライバシーポリシー|javascriptを有効|お使いのブラウザ|会員限定|有料会員|会員登録
 続きを(お読み|読む)|ログインして|削除された(か|可能性)|メンテナンス中
 """
-PHRASE = re.compile("|".join(_PHRASES.strip().splitlines()))
+_PHRASE = _compiled(_PHRASES)
 # How a site speaks to its visitor. News uses these words too, so they count only beside others.
 _ADDRESS = """
 \\bplease\\b|this (web)?site|this (page|content|process)|site connection
@@ -47,27 +59,29 @@ redirected|robot|captcha|are a human|you will be
 veuillez|merci de|ce (site|contenu)|cette page|votre (connexion|pays|région)|pas disponible|redirigé
 ください|ご覧いただけません|ご利用いただけません|ロボットでは|確認しています|このページ|当サイト
 """
-ANY_PHRASE = re.compile("|".join([PHRASE.pattern, *_ADDRESS.strip().splitlines()]))
+ANY_PHRASE = _compiled(_PHRASES, _ADDRESS)
 # Too weak to tell a notice by, but enough to tell a repeated notice from a repeated story.
 _HINTS = (
     r"cookie|javascript|browser|captcha|paywall|subscri|\babos?\b|abonn|werbefrei|fehler|sorry|désolé|会員|ログイン"
 )
 # These also end everyday words: terror, observer, troops.
 _HINTS += r"|\b(log ?in|sign in|server|serveur|error|erreur|oops|leider)|エラー|障害|申し訳"
-NOTICE_WORD = re.compile(f"{ANY_PHRASE.pattern}|{_HINTS}")
+NOTICE_WORD = _compiled(_PHRASES, _ADDRESS, _HINTS)
 # A notice stands in place of the article, or before or after it.
 _END_BYTES = 200
 
 
-def weigh(passage: str, words: re.Pattern[str]) -> int:
-    """How many different ones of `words` a passage in lower case has. Each telling phrase counts double."""
-    return sum(1 + bool(PHRASE.fullmatch(word)) for word in {found[0] for found in words.finditer(passage)})
+def weigh(words: Iterable[bytes]) -> int:
+    """How many different ones there are. Each telling phrase counts double."""
+    return sum(1 + bool(_PHRASE.fullmatch(word)) for word in {word.lower() for word in words})
 
 
 def has_notice_words(texts: pa.Array) -> NDArray[np.bool_]:
-    data = texts.cast(pa.large_binary())
-    is_long = pc.greater(pc.binary_length(data), 2 * _END_BYTES)
-    ends = pc.if_else(is_long, pc.binary_replace_slice(data, _END_BYTES, -_END_BYTES, " "), data).view(
-        pa.large_string()
-    )
-    return np.array(pc.match_substring_regex(ends, NOTICE_WORD.pattern, ignore_case=True), np.bool_)
+    whole = texts.cast(pa.large_binary())
+    is_long = pc.greater(pc.binary_length(whole), 2 * _END_BYTES)
+    ends = pc.if_else(is_long, pc.binary_replace_slice(whole, _END_BYTES, -_END_BYTES, " "), whole)
+    # All are searched at once, and no phrase reaches over a line break into the next.
+    data, offsets = utf8_of(pc.binary_replace_slice(ends, 0, 0, "\n").view(pa.large_string()))
+    found = np.zeros(len(texts), np.bool_)
+    found[np.searchsorted(offsets, [match.start() for match in NOTICE_WORD.finditer(data.tobytes())]) - 1] = True
+    return found

@@ -8,7 +8,10 @@ from zxell_assets.dedup.comparing import Comparer
 from zxell_assets.hashing import Hashes
 from zxell_assets.intrinsics import prefetch
 from zxell_assets.kernels import Bytes, Offsets, distinct, inner_kernel, kernel, lists_of, ranges
+from zxell_assets.project import Project
 from zxell_assets.store.articles import Articles, Rows, Selection
+from zxell_assets.store.parts import Store, Stored
+from zxell_assets.workers import Task, run_all
 
 MOSTLY = 0.5
 # Sketches are samples, so they propose pairs well below the share that the texts must then show.
@@ -16,36 +19,60 @@ _PROPOSED_SHARE = 0.25
 # A run of words that so many articles have is a stock phrase or a template, and nobody's leak.
 _STOCK = 50
 _KEYS_IN_A_BUCKET = 4
+# Each needs a copy of the keys, so there are few.
+_SEARCHES = 4
 
 Sketch = NDArray[np.uint32]
 
 
-def find_containers(articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:
+def find_containers(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:
     """Pairs of one of `rows` and one of `others` that holds most of it."""
-    parts = articles.chain["cleaned_articles"].files["sketches"]
+    store, parts = articles.store, articles.chain["cleaned_articles"].files["sketches"]
     entries = [np.empty(0, np.uint64)]
     for part, within in articles.by_part(np.sort(rows)):
-        values, offsets = lists_of(articles.store.read_table(parts[part]).take(within)["sketch"])
+        values, offsets = lists_of(store.read_table(parts[part]).take(within)["sketch"])
         owners = np.repeat(within + articles.firsts[part], np.diff(offsets)).astype(np.uint64)
         entries.append(values.astype(np.uint64) << np.uint64(32) | owners)
     index = distinct(np.concatenate(entries))
-    keys, owners = (index >> np.uint64(32)).astype(np.uint32), (index & np.uint64(0xFFFFFFFF)).astype(np.int64)
+    keys, owners = (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
 
-    sieve, directory = _index(keys)
-    seen, hits = np.zeros(len(keys), np.uint8), [np.empty((0, 2), int)]
-    for first, table in zip(articles.firsts, articles.store.read_tables(parts), strict=False):
-        hits.append(_probe(*lists_of(table["sketch"]), first, others, keys, sieve, directory, seen))
-    places, holders = np.concatenate(hits).T
+    groups = np.array_split(np.arange(len(parts)), min(len(parts), _SEARCHES))
+    tasks = [
+        Task((store, own, articles.firsts[group], others, keys, owners), sum(part.size for part in own))
+        for group in groups
+        for own in [parts[group[0] : group[-1] + 1]]
+    ]
+    found = run_all(project, "Looking for leaks", _search, tasks)
+    is_stock = np.sum([seen for seen, _ in found], axis=0, dtype=np.uint16) > _STOCK
+    places, holders = np.concatenate([hits[~is_stock[hits[:, 0]]] for _, hits in found]).T
 
-    group_starts = np.searchsorted(keys, keys)
-    distinctive = np.bincount(owners[seen[group_starts] <= _STOCK], minlength=len(articles))
-    places, holders = places[seen[places] <= _STOCK], holders[seen[places] <= _STOCK]
-    counts = np.bincount(group_starts, minlength=len(keys))[places]
-    pairs = owners[ranges(places, counts)] << 32 | np.repeat(holders, counts)
+    stock = np.flatnonzero(is_stock)
+    distinctive = np.bincount(owners, minlength=len(articles))
+    distinctive -= np.bincount(owners[ranges(stock, _sharers(keys, stock))], minlength=len(articles))
+    counts = _sharers(keys, places)
+    pairs = owners[ranges(places, counts)].astype(np.int64) << 32 | np.repeat(holders, counts)
     pairs, shared = np.unique(pairs[pairs >> 32 != pairs & 0xFFFFFFFF], return_counts=True)
     pairs = pairs[shared >= _PROPOSED_SHARE * distinctive[pairs >> 32]]
     proposed = np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
     return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
+
+
+def _sharers(keys: Sketch, firsts: Rows) -> Rows:
+    return np.searchsorted(keys, keys[firsts], side="right") - firsts
+
+
+def _search(
+    store: Store, parts: list[Stored], firsts: Rows, others: Selection, keys: Sketch, owners: Sketch
+) -> tuple[Bytes, Rows]:
+    """At each key's first place, how many articles of these parts have it; and pairs of that place and an article."""
+    sieve, directory = _index(keys)
+    seen, hits = np.zeros(len(keys), np.uint8), []
+    for first, part in zip(firsts, parts, strict=True):
+        found = _probe(*lists_of(store.read_table(part)["sketch"]), first, others, keys, sieve, directory, seen)
+        # Most hits are an article's own keys, which no other has.
+        places, following = found[:, 0], np.minimum(found[:, 0] + 1, len(keys) - 1)
+        hits.append(found[(owners[places] != found[:, 1]) | (keys[following] == keys[places])])
+    return seen, np.concatenate(hits)
 
 
 @inner_kernel
@@ -80,9 +107,10 @@ def _probe(
     seen: Bytes,
 ) -> Rows:
     """Pairs of a key's first place and an article that has it, for as long as the key is not stock."""
-    # Each loop waits for many places in memory at once, as none branches on what it reads.
+    # Three loops, so that each can wait for many places in memory at once.
     passed, count = np.empty(len(values) + 1, np.int64), 0
     for at in range(offsets[0], offsets[-1]):
+        prefetch(sieve, _bucket_and_bits(values[min(at + 64, len(values) - 1)], len(sieve))[0])
         bucket, bits = _bucket_and_bits(values[at], len(sieve))
         passed[count] = at
         count += sieve[bucket] & bits == bits

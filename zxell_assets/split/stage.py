@@ -7,7 +7,6 @@ from zxell_assets.dedup.comparing import Comparer
 from zxell_assets.kernels import Bytes
 from zxell_assets.project import Project
 from zxell_assets.quality.findings import count_reasons
-from zxell_assets.settings import SplitSettings
 from zxell_assets.split.benchmarks import holds_benchmark_text
 from zxell_assets.split.boundaries import FEWEST_TO_SPLIT, REJECTED, TEST, TRAIN, VAL, Timeline, timeline_of
 from zxell_assets.split.leaks import find_containers
@@ -38,7 +37,7 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
         raise BadInput(f"split.pinned names {listed(sorted(unknown))}, but no article has that language.")
 
     comparer = Comparer(project, articles, "split_boundaries")
-    splits, containers = _split_without_leaks(articles, timelines, unique, settings, comparer)
+    splits, containers = _split_without_leaks(project, articles, timelines, unique, comparer)
     leaked = unique & (splits == REJECTED)
     reasons[leaked] = Reason.leak
     sources = containers[leaked[containers[:, 0]]]
@@ -58,7 +57,7 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
 
 
 def _split_without_leaks(
-    articles: Articles, timelines: list[Timeline], unique: Selection, settings: SplitSettings, comparer: Comparer
+    project: Project, articles: Articles, timelines: list[Timeline], unique: Selection, comparer: Comparer
 ) -> tuple[Bytes, Rows]:
     """Each rejected leak draws another article into val, which must be searched for in its turn.
 
@@ -70,7 +69,7 @@ def _split_without_leaks(
     while True:
         splits = np.where(rejected, REJECTED, TRAIN).astype(np.uint8)
         for timeline in timelines:
-            val, test = timeline.hold_out(rejected, articles.dates, settings)
+            val, test = timeline.hold_out(rejected, articles.dates, project.settings.split)
             splits[val], splits[test] = VAL, TEST
         is_held = (splits == VAL) | (splits == TEST)
         if (is_held & ~searched).any():
@@ -79,7 +78,7 @@ def _split_without_leaks(
                 [line.queue[: int(reach * (splits[line.queue] != TRAIN).sum()) + 8] for line in timelines]
             )
             due = due[~searched[due]]
-            containers = np.concatenate([containers, find_containers(articles, due, unique, comparer)])
+            containers = np.concatenate([containers, find_containers(project, articles, due, unique, comparer)])
             searched[due], searches = True, searches + 1
         leaks = _leaks(splits, containers)
         if not len(leaks) or searches > _MOST_SEARCHES:

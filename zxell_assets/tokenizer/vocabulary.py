@@ -134,7 +134,7 @@ def _home(table: Table, pair: np.uint64) -> np.uint64:
 @kernel
 def _hash_table(merges: Table) -> Table:
     size = 16
-    while size < 4 * len(merges):
+    while size < 2 * len(merges):
         size *= 2
     table = np.full(size, _FREE, np.uint64)
     for merge in merges:

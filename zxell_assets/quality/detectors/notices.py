@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from zxell_assets.quality.batch import Batch, Finding, Span
 from zxell_assets.quality.notice_phrases import ANY_PHRASE, weigh
 from zxell_assets.store.reasons import Reason
@@ -17,20 +14,12 @@ _SHORTEST_NEWS = 130
 
 
 def detect(batch: Batch) -> Iterator[Finding]:
-    candidates = [
-        (row, span, passage.decode().lower())
-        for row, text in batch.where(batch.signals["notice_words"] > 0)
-        for span, passage in _passages(text)
-        if len(passage) < _LONGEST
-    ]
-    counts = pc.count_substring_regex(
-        pa.array([passage for *_, passage in candidates], pa.string()), ANY_PHRASE.pattern
-    )
-    for (row, span, passage), count in zip(candidates, counts.to_pylist(), strict=True):
-        size = len(passage.encode())
-        needed = 5 if span else 2 if size < _SHORTEST_NEWS else 3
-        if 2 * count >= needed and count * _BYTES_PER_PHRASE >= size and weigh(passage, ANY_PHRASE) >= needed:
-            yield Finding(row, Reason.notice_page, span)
+    for row, text in batch.where(batch.signals["notice_words"] > 0):
+        for span, passage in _passages(text):
+            phrases = ANY_PHRASE.findall(passage) if len(passage) < _LONGEST else []
+            needed = 5 if span else 2 if len(passage) < _SHORTEST_NEWS else 3
+            if len(phrases) * _BYTES_PER_PHRASE >= len(passage) and weigh(phrases) >= needed:
+                yield Finding(row, Reason.notice_page, span)
 
 
 def _passages(text: bytes) -> Iterator[tuple[Span | None, bytes]]:

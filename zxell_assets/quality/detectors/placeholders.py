@@ -31,7 +31,7 @@ def off_topic_notices(articles: pa.Table, signals: Signals) -> Selection:
     for row, title, body in zip(rows, titles, bodies, strict=True):
         topics = _TOPIC.findall(title)
         is_unrelated = len(topics) >= _FEWEST_TOPICS and not any(topic in body for topic in topics)
-        found[row] = is_unrelated and weigh(body, NOTICE_WORD) >= _LEAST_WEIGHT
+        found[row] = is_unrelated and weigh(NOTICE_WORD.findall(body.encode())) >= _LEAST_WEIGHT
     return found
 
 
