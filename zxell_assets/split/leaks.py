@@ -36,29 +36,20 @@ def find_containers(project: Project, articles: Articles, rows: Rows, others: Se
     index = distinct(np.concatenate(entries))
     keys, owners = (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
 
-    groups = np.array_split(np.arange(len(parts)), min(len(parts), _SEARCHES))
-    tasks = [
-        Task((store, own, articles.firsts[group], others, keys, owners), sum(part.size for part in own))
-        for group in groups
-        for own in [parts[group[0] : group[-1] + 1]]
-    ]
+    groups = [(parts[n::_SEARCHES], articles.firsts[n:-1:_SEARCHES]) for n in range(min(len(parts), _SEARCHES))]
+    tasks = [Task((store, own, firsts, others, keys, owners), sum(part.size for part in own)) for own, firsts in groups]
     found = run_all(project, "Looking for leaks", _search, tasks)
-    is_stock = np.sum([seen for seen, _ in found], axis=0, dtype=np.uint16) > _STOCK
+    is_stock: Selection = np.stack([seen for seen, _ in found]).sum(axis=0, dtype=np.uint16) > _STOCK
     places, holders = np.concatenate([hits[~is_stock[hits[:, 0]]] for _, hits in found]).T
 
-    stock = np.flatnonzero(is_stock)
-    distinctive = np.bincount(owners, minlength=len(articles))
-    distinctive -= np.bincount(owners[ranges(stock, _sharers(keys, stock))], minlength=len(articles))
-    counts = _sharers(keys, places)
+    first_places = np.maximum.accumulate(np.arange(len(keys)) * (np.diff(keys, prepend=keys[:1]) != 0))
+    distinctive = np.bincount(owners[~is_stock[first_places]], minlength=len(articles))
+    counts = np.bincount(first_places, minlength=len(keys))[places]
     pairs = owners[ranges(places, counts)].astype(np.int64) << 32 | np.repeat(holders, counts)
     pairs, shared = np.unique(pairs[pairs >> 32 != pairs & 0xFFFFFFFF], return_counts=True)
     pairs = pairs[shared >= _PROPOSED_SHARE * distinctive[pairs >> 32]]
     proposed = np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
     return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
-
-
-def _sharers(keys: Sketch, firsts: Rows) -> Rows:
-    return np.searchsorted(keys, keys[firsts], side="right") - firsts
 
 
 def _search(

@@ -30,7 +30,7 @@ class Merger:
         """All tokens, and how many each text has: -1, and no tokens, where a word has over LONGEST_WORD bytes."""
         data, offsets = padded(texts)
         tokens, counts = np.empty(len(data), np.uint16), np.empty(len(texts), np.int64)
-        ends, scratch = np.empty(LONGEST_WORD + 1, np.int64), np.empty((2, LONGEST_WORD + 1), np.uint32)
+        ends, scratch = np.empty(LONGEST_WORD + 1, np.int64), np.empty((5, LONGEST_WORD + 32), np.uint32)
         return tokens[: _encode(data, offsets, self._vocabulary, self._memory, ends, scratch, tokens, counts)], counts
 
 
@@ -63,9 +63,7 @@ def _encode(
                     for part in range(_REMEMBERED_TOKENS // 4):
                         store_word(tokens, filled + 4 * part, load_word(memory, slot + 4 + part))
                 else:
-                    count = _merge(data, start, ends[word], vocabulary, scratch[0], scratch[1])
-                    for at in range(count):
-                        tokens[uint64(filled + at)] = scratch[0, at]
+                    count = _merge(data, start, ends[word], vocabulary, scratch, tokens[filled:])
                     if fits and count <= _REMEMBERED_TOKENS:
                         memory[slot], memory[slot + 1], memory[slot + 2], memory[slot + 3] = a, b, c, count
                         for part in range(_REMEMBERED_TOKENS // 4):
@@ -100,23 +98,41 @@ def _key(data: Bytes, start: int, end: int) -> tuple[np.uint64, np.uint64, np.ui
 
 
 @inner_kernel
-def _merge(data: Bytes, start: int, end: int, vocabulary: Vocabulary, ids: Ids, merges: Ids) -> int:
-    """Leaves one word's tokens in `ids`, and counts them. Of the merges with the best rank, the leftmost goes first."""
-    count, table = _spell(data, start, end, vocabulary, ids), vocabulary.merges
-    for at in range(count - 1):
-        merges[at] = merge_of(table, ids[at], ids[at + 1])
+def _merge(data: Bytes, start: int, end: int, vocabulary: Vocabulary, scratch: Ids, tokens: Tokens) -> int:
+    """Writes one word's tokens, and counts them. Of the merges with the best rank, the leftmost goes first."""
+    ids, bids, merged, following, preceding = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    count, table = uint64(_spell(data, start, end, vocabulary, ids)), vocabulary.merges
+    one, none = uint64(1), np.uint32(NO_MERGE)
+
+    def bid(at: np.uint64, right: np.uint64) -> None:
+        merge = merge_of(table, ids[at], ids[right])
+        bids[at], merged[at] = merge & uint64(0xFFFF0000) | at, merge & uint64(0xFFFF)
+
+    # Merged ids are unlinked and not moved, and bids are searched sixteen at a time, so few loops vary in length.
+    blocks = (count + uint64(15)) // uint64(16)
+    for at in range(uint64(16) * blocks):
+        bids[at], following[at], preceding[at + one] = none, at + one, at
+    for at in range(count - one):
+        bid(uint64(at), at + one)
     while True:
-        least = int64(NO_MERGE)
-        for at in range(count - 1):
-            least = min(least, int64(merges[at]) >> 16 << 16 | at)
+        least = none
+        for block in range(blocks):
+            for lane in range(16):
+                least = min(least, bids[uint64(16) * block + uint64(lane)])
         if least >> 16 == NO_MERGE >> 16:
-            return count
-        best = least & 0xFFFF
-        ids[best], count = merges[best] & 0xFFFF, count - 1
-        for at in range(best + 1, count):
-            ids[uint64(at)], merges[uint64(at)] = ids[uint64(at + 1)], merges[uint64(at + 1)]
-        for at in range(max(0, best - 1), min(best + 1, count - 1)):
-            merges[uint64(at)] = merge_of(table, ids[uint64(at)], ids[uint64(at + 1)])
+            break
+        best = uint64(least & 0xFFFF)
+        gone = following[best]
+        right = uint64(following[gone])
+        ids[best], following[best], preceding[right], bids[best], bids[gone] = merged[best], right, best, none, none
+        if right < count:
+            bid(best, right)
+        if best:
+            bid(uint64(preceding[best]), best)
+    written, at = 0, uint64(0)
+    while at < count:
+        tokens[written], written, at = ids[at], written + 1, uint64(following[at])
+    return written
 
 
 @inner_kernel
