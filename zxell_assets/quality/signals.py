@@ -111,6 +111,8 @@ def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks
                 longest_stretch, longest_sentence = max(longest_stretch, stretch), max(longest_sentence, sentence)
             else:
                 peak = max(peak, score)
+                # After an unspaced word, a comma is a chunk of its own.
+                commas += 4 * (size == 1 and data[start + chunk.start] == 0x2C)
                 for at in range(start + chunk.start, start + chunk.end):
                     digits += 0x30 <= data[at] <= 0x39
                 stretch += size * (kind != LINK and marks & STARTS_LOWER != 0)
