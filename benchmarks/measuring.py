@@ -1,5 +1,6 @@
 """Timing a command as a user would run it."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -22,14 +23,14 @@ class Cost(NamedTuple):
 
 
 def measure(command: Sequence[object]) -> Cost:
-    start, peak, cpu, ended = time.perf_counter(), [0.0], {}, threading.Event()
+    start, cpu, peak, ended = time.perf_counter(), _cpu_of_children(), [0.0], threading.Event()
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
     def watch() -> None:
-        while not ended.wait(0.05):
+        # Looking more often would take time from the workers.
+        while not ended.wait(0.2):
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                cpu.update({member.pid: sum(member.cpu_times()[:2]) for member in family})
                 peak.append(sum(member.memory_info().rss for member in family) / 1e6)
 
     threading.Thread(target=watch).start()
@@ -37,4 +38,10 @@ def measure(command: Sequence[object]) -> Cost:
     ended.set()
     if process.returncode:
         sys.exit(f"{command} failed:\n{errors}")
-    return Cost(time.perf_counter() - start, sum(cpu.values()), max(peak))
+    return Cost(time.perf_counter() - start, _cpu_of_children() - cpu, max(peak))
+
+
+def _cpu_of_children() -> float:
+    """With that of their own children."""
+    times = os.times()
+    return times.children_user + times.children_system

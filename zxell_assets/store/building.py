@@ -30,8 +30,9 @@ def materialize(
 ) -> Build:
     """`hold_lock=False` is for work that takes hours and writes only to a folder of its own."""
     recipe, store = lineage(project)[asset], project.store
-    with store.locked() if hold_lock else at_work(store):
-        with nullcontext() if hold_lock else store.locked():
+    throughout, briefly = (store.locked(), nullcontext) if hold_lock else (at_work(store), store.locked)
+    with throughout:
+        with briefly():
             upstream = certified_upstream(project, asset)
             state, _, manifest = standing(project, asset, upstream)
             if state == "built" and manifest and still_current(manifest):
@@ -50,7 +51,7 @@ def materialize(
             facts=outcome.facts,
             checks=outcome.checks,
         )
-        with nullcontext() if hold_lock else store.locked():
+        with briefly():
             # Reads back what this process wrote, and notes its times for the quick checks to come.
             for stored in () if manifest.failures else every_file(manifest.files):
                 if not store.intact(stored):
