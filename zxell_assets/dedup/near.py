@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from zxell_assets.dedup.comparing import Comparer
 from zxell_assets.dedup.overlap import Overlaps
 from zxell_assets.dedup.shingles import SIGNATURE_BYTES
+from zxell_assets.intrinsics import prefetch
 from zxell_assets.kernels import Bytes, distinct, kernel
 from zxell_assets.store.articles import Articles, Rows, Selection
 
@@ -68,11 +69,15 @@ def _pairs_in_buckets(buckets: NDArray[np.uint64], signatures: Bytes) -> NDArray
     for at in range(len(buckets)):
         if buckets[at] >> np.uint64(32) != buckets[start] >> np.uint64(32):
             start = at
+        ahead = min(at + 16, len(buckets) - 1)
+        if buckets[ahead] >> np.uint64(32) == buckets[ahead - 1] >> np.uint64(32):
+            for entry in buckets[ahead - 1 : ahead + 1]:
+                prefetch(signatures, SIGNATURE_BYTES * np.int64(entry & np.uint64(0xFFFFFFFF)))
         other, later = start, np.int64(buckets[at] & np.uint64(0xFFFFFFFF))
         while other < at:
             earlier, equal = np.int64(buckets[other] & np.uint64(0xFFFFFFFF)), 0
             for place in range(SIGNATURE_BYTES):
-                equal += signatures[earlier, place] == signatures[later, place]
+                equal += signatures[np.uint64(earlier), place] == signatures[np.uint64(later), place]
             if equal >= _FEWEST_EQUAL_BYTES:
                 pairs[count] = np.uint64(later) << np.uint64(36) | np.uint64((SIGNATURE_BYTES - equal) << 29 | earlier)
                 count += 1
