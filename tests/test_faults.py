@@ -11,7 +11,7 @@ import random
 import signal
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 import psutil
@@ -21,6 +21,7 @@ from tests.projects import ZXELL, Folder, news
 from zxell_assets.ingest.stage import read_sources
 from zxell_assets.status import standings
 from zxell_assets.store.building import materialize
+from zxell_assets.workers import Task, run_all
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import Blocked, ZxellError
 
@@ -136,6 +137,21 @@ def test_a_killed_worker_is_a_clear_failure(tmp_path, _built):
         materialize(replace(folder.open(), progress=progress), "raw_articles", read_sources)
     folder.build()
     assert folder.shard_bytes() == _built.shard_bytes()
+
+
+def test_an_error_ends_the_workers_without_a_traceback(tmp_path, caplog):
+    project = Folder.create(tmp_path, [], compute={"workers": 2}).open()
+    workers = [psutil.Process(pid) for pid in set(run_all(project, "", os.getpid, [Task((), 1)] * 8))]
+
+    def fail_once_the_queue_is_full(amount):
+        time.sleep(0.5)
+        fill_the_disk()
+
+    failing = replace(project, progress=lambda label, total: nullcontext(fail_once_the_queue_is_full))
+    with pytest.raises(OSError, match="No space"):
+        run_all(failing, "", time.sleep, [Task((0,), 2), *[Task((3,), 1)] * 200])
+    assert not any(worker.is_running() for worker in workers)
+    assert not caplog.records
 
 
 def test_two_runs_at_once_after_one_was_killed_with_its_workers(tmp_path, _built):

@@ -54,13 +54,10 @@ def run_all(project: Project, label: str, function: Callable[..., Result], tasks
         else:
             largest_first = sorted(enumerate(tasks), key=lambda numbered: -numbered[1].size)
             futures = {executor.submit(function, *task.arguments): number for number, task in largest_first}
-            try:
-                for future in as_completed(futures):
-                    results[futures[future]] = future.result()
-                    advance(tasks[futures[future]].size)
-            finally:
-                for future in futures:
-                    future.cancel()
+            # After an error, closing the executor drops the rest. loky prints tracebacks if any was cancelled.
+            for future in as_completed(futures):
+                results[futures[future]] = future.result()
+                advance(tasks[futures[future]].size)
     return [results[number] for number in range(len(tasks))]
 
 
