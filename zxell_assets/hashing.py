@@ -5,7 +5,7 @@ import pyarrow as pa
 from numba import uint64
 from numpy.typing import NDArray
 
-from zxell_assets.kernels import Bytes, Offsets, inner_kernel, kernel, utf8_of
+from zxell_assets.kernels import Bytes, Offsets, in_one_piece, inner_kernel, kernel, utf8_of
 
 Hashes = NDArray[np.uint64]
 
@@ -13,7 +13,7 @@ Hashes = NDArray[np.uint64]
 def hash_texts(texts: pa.Array | pa.ChunkedArray) -> Hashes:
     """Zero for an empty or missing text."""
     if isinstance(texts, pa.ChunkedArray):
-        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+        texts = in_one_piece(texts)
     return hash_ranges(*utf8_of(texts.fill_null("")))
 
 

@@ -66,6 +66,11 @@ def texts_of(data: Bytes, offsets: Offsets) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
+def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy a single chunk too."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
     """The values of a list column; list `i` is `values[offsets[i]:offsets[i + 1]]`."""
     lists = column.combine_chunks()

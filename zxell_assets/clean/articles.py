@@ -12,7 +12,7 @@ from zxell_assets.clean.headings import NEAR_START, heading_of
 from zxell_assets.clean.markup import decode_entities, strip_tags
 from zxell_assets.clean.repairs import Repair
 from zxell_assets.clean.rescue import rescue
-from zxell_assets.kernels import Bytes, utf8_of
+from zxell_assets.kernels import Bytes, in_one_piece, utf8_of
 
 _TEXT = pa.large_string()
 
@@ -53,8 +53,7 @@ def clean_articles(table: pa.Table, *, rescue_dumps: bool, composed_languages: C
 
 
 def _clean_field(column: pa.ChunkedArray, rescue_dumps: bool) -> Cleaned:
-    column = column.cast(_TEXT)
-    raw = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    raw = in_one_piece(column.cast(_TEXT))
     texts, seen = tidy(raw.fill_null("") if raw.null_count else raw)
     repairs = np.zeros(len(texts), np.uint8)
     rows = np.flatnonzero(seen)

@@ -102,8 +102,9 @@ def _joined(ids: pa.Array, suffixes: pa.Array) -> pa.Array:
 def _repeat_numbers(ids: pa.Array) -> np.ndarray:
     """How many earlier rows have the same id."""
     repeats = np.zeros(len(ids), np.int64)
-    rows = np.flatnonzero(is_shared(hash_texts(ids)))
-    hashes = hash_texts(ids.take(rows))
+    all_hashes = hash_texts(ids)
+    rows = np.flatnonzero(is_shared(all_hashes))
+    hashes = all_hashes[rows]
     order = np.argsort(hashes, kind="stable")
     repeats[rows[order]] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])
     return repeats

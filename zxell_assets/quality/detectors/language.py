@@ -100,7 +100,8 @@ def _foreign_passages(row: int, text: bytes, expected: frozenset[str], language_
         line = text[starts[number] : ends[number]]
         if fault := _fault(line, expected):
             first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
-            runs.append((first, number, Reason.not_prose if _language(line) == "la" else fault))
+            is_nonsense = fault == Reason.not_prose or _language(line) == "la"
+            runs.append((first, number, Reason.not_prose if is_nonsense else fault))
     for first, last, reason in runs:
         if ends[last] - starts[first] >= (_LONGEST_NONSENSE if reason == Reason.not_prose else _LONGEST_QUOTATION):
             yield Finding(row, reason, (starts[first], ends[last]))
