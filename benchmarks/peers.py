@@ -46,7 +46,7 @@ def sentencepiece_seconds(project: Project) -> float:
     processor = SentencePieceProcessor(model_file=str(project.shards_dir / TOKENIZER_FILE))
     start = time.perf_counter()
     for first in range(0, len(texts), 1000):
-        processor.encode(texts[first : first + 1000], num_threads=os.cpu_count())
+        processor.encode(texts[first : first + 1000], num_threads=os.process_cpu_count())
     return scale * (time.perf_counter() - start)
 
 

@@ -131,7 +131,7 @@ def main() -> None:
     for _ in range(options.rounds):
         for part in options.parts:
             getattr(suite, part)()
-    print(f"{f'{os.cpu_count()} cores, {options.rounds} rounds':70}{'median':>9}{'least':>9}{'most':>9}")
+    print(f"{f'{os.process_cpu_count()} cores, {options.rounds} rounds':70}{'median':>9}{'least':>9}{'most':>9}")
     for name, values in suite.figures.items():
         print(f"{name:70}{statistics.median(values):9.2f}{min(values):9.2f}{max(values):9.2f}")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.kernels import Bytes, Offsets, in_one_piece, inner_kernel, kernel, utf8_of
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 
 def hash_texts(texts: pa.Array | pa.ChunkedArray) -> Hashes:

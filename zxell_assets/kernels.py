@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,22 +14,21 @@ from numpy.typing import NDArray
 from zxell_assets import intrinsics
 from zxell_assets.intrinsics import load_word, swap_bytes
 
-Bytes = NDArray[np.uint8]
-Offsets = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Bytes = NDArray[np.uint8]
+type Offsets = NDArray[np.int64]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk for later processes."""
     return _compiled(function)
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For kernels that allocate nothing. Without reference counting, a call that passes arrays costs nothing extra."""
     return _compiled(function, _nrt=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """numba notices a change only in the function's own file, and would run old code after an upgrade.
 
     It files machine code under the function's name, so the name takes in the other files that are compiled into it.

@@ -10,8 +10,8 @@ from typing import Self
 from zxell_assets.settings import Settings, load_settings
 from zxell_assets.store.parts import Store
 
-Advance = Callable[[float], None]
-Progress = Callable[[str, float], AbstractContextManager[Advance]]
+type Advance = Callable[[float], None]
+type Progress = Callable[[str, float], AbstractContextManager[Advance]]
 """Opens a progress bar with a label and a total."""
 
 

@@ -145,7 +145,7 @@ class ScheduleSettings(Section):
     def _is_known(cls, name: str) -> str:
         try:
             return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError(f'{name!r} is not a time zone. Name one like "Europe/Berlin" or "UTC"') from None
 
 
@@ -187,7 +187,7 @@ def load_settings(folder: Path, overrides: Sequence[str] = ()) -> Settings:
     path = folder / SETTINGS_FILE
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise BadInput(f"There is no {SETTINGS_FILE} in {folder}. Make one: zxell init DIR --source PATH") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}") from None

@@ -3,20 +3,19 @@
 import atexit
 import gc
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from zxell_assets.project import Project
 from zxell_assets.store.parts import Files, Store, Stored, every_file
 from zxell_assets.store.sealed import digest, read_sealed, write_sealed
 from zxell_model.errors import BadInput, ZxellError
-
-Result = TypeVar("Result")
 
 # Starting a worker costs as much as processing this much, so smaller jobs stay in this process.
 POOL_FROM_BYTES = 16_000_000
@@ -41,7 +40,9 @@ class Task(NamedTuple):
     """All that decides the result, for `run_stored`. None: the result is never reused."""
 
 
-def run_all(project: Project, label: str, function: Callable[..., Result], tasks: Sequence[Task]) -> list[Result]:
+def run_all[Result](
+    project: Project, label: str, function: Callable[..., Result], tasks: Sequence[Task]
+) -> list[Result]:
     """Results come in the order of the tasks, whoever ran them."""
     if not tasks:
         return []
@@ -152,7 +153,13 @@ def _cluster(scheduler: str, store: Store) -> Iterator[Executor]:
 def collect_rarely() -> None:
     """Python would search all that is imported for cycles again and again, and as it exits. That costs seconds."""
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_spare_the_last_collection)
+
+
+def _spare_the_last_collection() -> None:
+    # torch loads triton, which lists on stderr each of its objects that was never collected.
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 def _follow(parent: int) -> None:

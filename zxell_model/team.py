@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 import torch.distributed as dist
@@ -13,8 +12,6 @@ from torch import Tensor
 from zxell_model.corpus import Tokens
 from zxell_model.errors import BadInput, ZxellError
 from zxell_model.launch import MEETING_FILE_VARIABLE
-
-T = TypeVar("T")
 
 # The others wait while the leader verifies, evaluates or saves.
 PATIENCE = timedelta(hours=1)
@@ -71,7 +68,7 @@ def copy_from_leader(tensors: list[Tensor]) -> None:
             dist.broadcast(tensor, 0)
 
 
-def leaders(value: T) -> T:
+def leaders[T](value: T) -> T:
     """What the leader passed here."""
     box = [value]
     if size() > 1:

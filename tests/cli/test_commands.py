@@ -30,6 +30,7 @@ def test_init_and_run_reach_a_checkpoint_and_sum_it_up(tmp_path):
     assert load_settings(project.path).sources[0].path == str(source)
     done = project.zxell("run", "--set", "train.steps=3")
     assert done.returncode == 0, done.stderr
+    assert "leaked" not in done.stderr
     for expected in ("exact_duplicate", "Tokens", "Perplexity", "model.safetensors", "rescued_dumps"):
         assert expected in done.stdout
     blocked = project.zxell("run", "--set", "clean.rescue_dumps=false")
@@ -107,3 +108,9 @@ def test_a_channels_name_cannot_steer_the_terminal(zxell, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, zxell_assets.cli.main; print({'dagster', 'numpy', 'pydantic', 'torch'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("command", ["peek", "trace", "tokenizers"])
+def test_help_brackets_an_optional_argument_once(zxell, command):
+    status, printed, _ = zxell(command, "--help")
+    assert (status, "[[" in printed, "]]" in printed) == (0, False, False)

@@ -42,7 +42,7 @@ def running(command, connect, **options):
             try:
                 connect().close()
                 break
-            except (pymysql.Error, psycopg.Error):
+            except pymysql.Error, psycopg.Error:
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise
                 time.sleep(0.1)

@@ -1,5 +1,9 @@
 import gzip
 import json
+import os
+from compression import zstd
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,6 +15,8 @@ from zxell_assets.ingest import articles, streams
 from zxell_assets.ingest.limits import MB
 from zxell_model.errors import BadInput
 
+# Root may enter any folder.
+NOBODY = 65534
 ARTICLES = some_articles(400)
 LINES = json_lines(ARTICLES).encode()
 
@@ -103,6 +109,37 @@ def test_a_decompression_bomb_is_refused_early(tmp_path):
         read_file(tmp_path, "a.jsonl.gz", megabyte * 2_000)
 
 
-def test_a_deeply_nested_document_is_refused(tmp_path):
+@pytest.mark.parametrize("depth", [1_000, 20_000, 200_000])
+def test_a_deeply_nested_document_is_refused(tmp_path, depth):
     with pytest.raises(BadInput, match="nested deeper"):
-        read_file(tmp_path, "a.json", '{"a":' * 100_000 + "1" + "}" * 100_000)
+        read_file(tmp_path, "a.json", '{"a":' * depth + "1" + "}" * depth)
+
+
+@pytest.mark.parametrize("depth", [1_000, 1_500, 20_000, 200_000])
+@pytest.mark.parametrize("before", [0, 40], ids=["first", "in a later block"])
+def test_a_deeply_nested_row_is_a_bad_row(tmp_path, depth, before):
+    line = ('{"content": "Sound text.", "extra": ' + '{"a":' * depth + "1" + "}" * (depth + 1) + "\n").encode()
+    good, (bad_row,) = read_file(tmp_path, "a.jsonl", LINES * before + line + LINES)
+    assert len(good) == len(ARTICLES) * (before + 1)
+    assert "nested deeper" in bad_row["reason"]
+
+
+def test_zstd_with_a_long_window_is_read(tmp_path):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+    good, _ = read_file(tmp_path, "a.jsonl.zst", packer.compress(LINES) + packer.flush())
+    assert formats.fields(good) == ARTICLES
+
+
+def test_a_folder_that_may_not_be_entered_is_not_called_missing():
+    with TemporaryDirectory() as name:
+        folder, user = Path(name), os.geteuid()
+        folder.chmod(0o755)
+        (folder / "closed").mkdir()
+        (folder / "closed" / "a.jsonl").write_bytes(LINES)
+        (folder / "closed").chmod(0)
+        os.seteuid(user or NOBODY)
+        try:
+            with pytest.raises(BadInput, match="Permission denied"):
+                read(folder, "closed/a.jsonl")
+        finally:
+            os.seteuid(user)

@@ -13,7 +13,7 @@ from zxell_model.corpus import Corpus
 from zxell_model.errors import Blocked
 from zxell_model.runs import RunState, open_run
 
-Measures = dict[str, float]
+type Measures = dict[str, float]
 _BITS = "bits_per_byte"
 
 

@@ -40,7 +40,7 @@ class Node:
     is_array: bool = False
     kind: str = ""
     tag: str = ""
-    children: list["Node | str"] = field(default_factory=list)
+    children: list[Node | str] = field(default_factory=list)
 
 
 class Parsed(NamedTuple):

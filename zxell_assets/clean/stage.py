@@ -28,7 +28,7 @@ from zxell_assets.store.parts import Files, Store, Stored, merged
 from zxell_assets.store.reasons import SUSPECTS, Reason
 from zxell_assets.workers import Task, run_stored
 
-Columns = dict[str, NDArray[Any]]
+type Columns = dict[str, NDArray[Any]]
 _LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash", "bytes")
 
 

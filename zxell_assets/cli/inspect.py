@@ -20,7 +20,7 @@ _SHOWN_CHARACTERS = 1200
 
 def peek(
     shard: Annotated[
-        str | None, typer.Argument(metavar="[SHARD]", help="A shard, a split, or the path of any shard or folder.")
+        str | None, typer.Argument(metavar="SHARD", help="A shard, a split, or the path of any shard or folder.")
     ] = None,
     folder: Folder = None,
     count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many articles.")] = 3,
@@ -76,7 +76,7 @@ def peek(
 
 def trace(
     wanted: Annotated[str, typer.Argument(metavar="ID|SHARD", help="An article's id, or a shard.")],
-    offset: Annotated[int | None, typer.Argument(metavar="[OFFSET]", help="Any token of the article, from 0.")] = None,
+    offset: Annotated[int | None, typer.Argument(metavar="OFFSET", help="Any token of the article, from 0.")] = None,
     folder: Folder = None,
     full: Full = False,
     as_json: AsJson = False,

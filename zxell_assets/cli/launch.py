@@ -44,7 +44,7 @@ def _execute(
                 asset_selection=[dg.AssetKey(asset) for asset in assets],
                 tags=tags,
             )
-        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+        except KeyboardInterrupt, dg.DagsterExecutionInterruptedError:
             raise ZxellError(_INTERRUPTED) from None
     if not result.success:
         raise _cause(result)

@@ -1,7 +1,5 @@
 """`zxell eval`, `sample`, `compare` and `export`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer

@@ -1,7 +1,5 @@
 """What every command takes."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

@@ -12,7 +12,7 @@ from zxell_model.errors import BadInput
 
 def tokenizers(
     sizes: Annotated[
-        list[int] | None, typer.Argument(metavar="[SIZE]...", help="[default: 1/3, 2/3, 1 and 4/3 of vocab_size]")
+        list[int] | None, typer.Argument(metavar="SIZE", help="[default: 1/3, 2/3, 1 and 4/3 of vocab_size]")
     ] = None,
     folder: Folder = None,
     models: Annotated[

@@ -93,7 +93,7 @@ def _are_copies(pairs: Rows, overlaps: Overlaps) -> Selection:
     is_short = overlaps["words"].max(axis=1) < _SHORT_WORDS
     other_figures = (changed >= np.where(is_short, 1, 2)) & (2 * changed >= own_words)
     other_story = overlaps["longest_own"].min(axis=1) >= _OWN_PASSAGE_WORDS
-    in_crowd = _family_sizes(pairs[similar], pairs.max(initial=0) + 1)[pairs[:, 1]] >= _CROWD
+    in_crowd = _family_sizes(pairs[similar], int(pairs.max(initial=0)) + 1)[pairs[:, 1]] >= _CROWD
     filled_in = overlaps["longest_own"].min(axis=1) >= _OWN_PASSAGE_IN_A_CROWD
     filled_in |= own_words >= np.maximum(_OWN_PASSAGE_IN_A_CROWD, _OWN_SHARE_IN_A_CROWD * overlaps["words"][:, 1])
     copies: Selection = similar & ~other_figures & ~other_story & ~(in_crowd & filled_in)

@@ -17,7 +17,7 @@ SIDE = np.dtype(
         ("changed_numbers", "f4"),  # those that stand where the other text has another
     ]
 )
-Overlaps = NDArray[np.void]
+type Overlaps = NDArray[np.void]
 """Two SIDEs for each pair."""
 
 # A difference spoils the shingles of the four words after it too.

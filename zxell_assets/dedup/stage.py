@@ -60,7 +60,7 @@ def _earliest_first(articles: Articles, rows: Rows, hashes: Hashes) -> Rows:
     ids = hash_texts(articles.column("id"))
     ties = hashes[rows] >> np.uint64(24) << np.uint64(24) | ids[rows] >> np.uint64(40)
     rows = rows[np.argsort(ties)]
-    return rows[np.argsort(articles.dates[rows], kind="stable")]
+    return np.take(rows, np.argsort(articles.dates[rows], kind="stable"))
 
 
 def _repeats(rows: Rows, keys: Hashes) -> Rows:

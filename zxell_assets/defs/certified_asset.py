@@ -22,8 +22,8 @@ from zxell_assets.store.manifests import Manifest
 from zxell_assets.wording import harmless
 from zxell_model.errors import Blocked, ZxellError
 
-Stage = Callable[[Project, dg.AssetExecutionContext], Build]
-AssetFactory = Callable[[Project], dg.AssetsDefinition]
+type Stage = Callable[[Project, dg.AssetExecutionContext], Build]
+type AssetFactory = Callable[[Project], dg.AssetsDefinition]
 EXIT_STATUS = "exit_status"
 
 

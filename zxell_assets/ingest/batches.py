@@ -17,7 +17,7 @@ GATHERED_CHARACTERS = 2 * MB
 GATHERED_ROWS = 8_192
 NO_VALUES = (None,) * len(FIELDS)
 
-Files = Iterable[tuple[Reading, Iterable[Item]]]
+type Files = Iterable[tuple[Reading, Iterable[Item]]]
 
 
 def batches_of(files: Files) -> Iterator[tuple[pa.Table, pa.Table]]:

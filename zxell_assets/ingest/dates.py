@@ -61,7 +61,7 @@ def parse_date(text: str, zone: tzinfo) -> Moment:
         with suppress(ValueError):
             return _certain(datetime.fromisoformat(text), zone)
         return _spelled(text, zone)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return UNREADABLE
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from zxell_assets.ingest import streams
-from zxell_assets.ingest.json_objects import TOO_DEEP
+from zxell_assets.ingest.json_objects import TOO_DEEP, is_too_deep
 from zxell_assets.ingest.reading import Reading
 from zxell_assets.ingest.values import unreadable_start
 from zxell_model.errors import BadInput
@@ -54,6 +54,8 @@ class JsonCursor:
         while True:
             try:
                 value, end = DECODER.raw_decode(self.text, self.at)
+                if is_too_deep(value):
+                    raise self.broken(TOO_DEEP, self.at)
                 # A number can be cut by the window's edge and still parse.
                 if end < len(self.text) - 2 or not self._widen():
                     self.at = end

@@ -19,6 +19,21 @@ TOO_DEEP = f"JSON nested deeper than the limit of {NESTING} levels"
 
 def parse(line: bytes, row: int, reading: Reading) -> Any:
     """The value, or a BadRow."""
+    value = _parsed(line, row, reading)
+    return BadRow(row, TOO_DEEP, line) if is_too_deep(value) else value
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(NESTING + 1):
+        containers = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]
+        if not containers:
+            return False
+        level = list(chain.from_iterable(containers))
+    return True
+
+
+def _parsed(line: bytes, row: int, reading: Reading) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:

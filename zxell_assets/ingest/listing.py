@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from stat import S_ISREG
+from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
 from zxell_assets.ingest.formats import FILE_FORMATS, FORMATS, format_of
@@ -39,9 +39,10 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
     """The data files at `pattern` in the order of their names, and the names of those that are plainly not data."""
     project = project_folder.resolve()
     target = Path(os.path.normpath(project / Path(pattern).expanduser()))
-    if target.is_file():
+    mode = _mode_of(target, pattern)
+    if S_ISREG(mode):
         return _unless_empty(Listing([_origin(str(target), source, project)], []), pattern)
-    if target.is_dir():
+    if S_ISDIR(mode):
         roots = [str(target)]
     elif any(character in pattern for character in "*?["):
         # root_dir keeps brackets in the project's own path from being read as a pattern.
@@ -61,6 +62,16 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
         elif path not in companions:
             files.append(_origin(path, source, project))
     return _unless_empty(Listing(files, ignored), pattern)
+
+
+def _mode_of(target: Path, pattern: str) -> int:
+    """Zero where nothing is there. `Path.exists` would say the same of what may not be looked at."""
+    try:
+        return target.stat().st_mode
+    except FileNotFoundError, NotADirectoryError:
+        return 0
+    except OSError as error:
+        raise refusal(pattern, f"cannot be read ({error.strerror})", 'path = "a place that you may read"') from None
 
 
 def _unless_empty(listing: Listing, pattern: str) -> Listing:

@@ -1,10 +1,8 @@
 """What a format's reader is given, and what it yields."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zxell_assets.ingest.settings import SourceSettings
 from zxell_model.errors import BadInput
@@ -57,7 +55,7 @@ class BadRow(NamedTuple):
     raw: object
 
 
-Item: TypeAlias = Record | Block | BadRow
+type Item = Record | Block | BadRow
 
 
 @dataclass

@@ -66,7 +66,7 @@ class SourceSettings(BaseModel):
     def _known_timezone(cls, name: str) -> str:
         try:
             ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError(f'"{name}" is not a time zone; write one like "Europe/Berlin"') from None
         return name
 

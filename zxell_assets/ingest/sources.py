@@ -1,7 +1,5 @@
 """Cutting a source into pieces that worker processes read on their own."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -6,7 +6,8 @@ import io
 import lzma
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, AnyStr
+from compression import zstd
+from typing import IO, Any
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
@@ -17,11 +18,13 @@ from zxell_assets.ingest.reading import Reading
 
 BLOCK_BYTES = 4 * MB
 
+# The widest that `zstd --long` writes. By default, a window over 128 MB is refused.
+_ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": igzip.open,
     rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
-    rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": lambda file: pa.CompressedInputStream(file, "zstd"),
+    rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": lambda file: zstd.open(file, options=_ANY_WINDOW),
     rb"\x04\x22\x4d\x18": lambda file: pa.CompressedInputStream(file, "lz4"),
 }
 COMPRESSED = re.compile(b"|".join(b"(%s)" % magic for magic in DECOMPRESSORS))
@@ -46,7 +49,7 @@ def raw_blocks(reading: Reading) -> Iterator[bytes]:
                     raise reading.refusal(f"it expands more than {EXPANSION} times, which no real text does")
                 reading.share_read = file.tell() / max(origin.size, 1)
                 yield block
-        except (EOFError, OSError, lzma.LZMAError, isal_zlib.error) as error:  # type: ignore[misc]
+        except (EOFError, OSError, lzma.LZMAError, zstd.ZstdError, isal_zlib.error) as error:  # type: ignore[misc]
             raise reading.refusal(f"it is truncated or corrupt ({error})") from None
 
 
@@ -98,7 +101,7 @@ def lines(reading: Reading) -> Iterator[bytes]:
         yield from block.splitlines(keepends=True) if b"\r" in block else io.BytesIO(block)
 
 
-def widened(ahead: AnyStr, blocks: Iterator[AnyStr]) -> AnyStr | None:
+def widened[Text: (str, bytes)](ahead: Text, blocks: Iterator[Text]) -> Text | None:
     """`ahead` and as much again, so that a parser which starts over stays linear. None at the end of the file."""
     parts, wanted = [ahead], len(ahead)
     while wanted >= 0 and (block := next(blocks, None)) is not None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -27,8 +26,6 @@ SAMPLE_BYTES = 8 * MB
 READ_BYTES = 32 * MB
 PIECES_READ = 12
 FILES_READ = 200
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ def survey(source: SourceSettings, project_folder: Path) -> Survey:
     return Survey(lines + _understood(listing, looks, sample), text_bytes, count, sample)
 
 
-def _spread(items: Sequence[T], count: int) -> Sequence[T]:
+def _spread[T](items: Sequence[T], count: int) -> Sequence[T]:
     return items if len(items) <= count else [items[index * len(items) // count] for index in range(count)]
 
 

@@ -10,7 +10,7 @@ ITEMS = "feed_items"
 CHANNELS = "feed_channels"
 QUERY_SETTING = 'query = "a SELECT that the database accepts"'
 
-Tables = Mapping[str, Sequence[str]]
+type Tables = Mapping[str, Sequence[str]]
 
 
 def article_table(tables: Tables, reading: Reading) -> str:

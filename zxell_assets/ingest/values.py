@@ -26,7 +26,7 @@ CASTABLE = (
     pa.types.is_null,
 )
 
-Faults = dict[int, tuple[str, object]]
+type Faults = dict[int, tuple[str, object]]
 
 
 def as_text(values: Any, column: str, encoding: str, faults: Faults) -> pa.Array:
@@ -60,7 +60,7 @@ def _all_at_once(values: Any) -> pa.Array | None:
             texts = values.cast(TEXT)
             texts.validate(full=True)
             return texts
-    except (pa.ArrowException, UnicodeError):
+    except pa.ArrowException, UnicodeError:
         pass
     return None
 

@@ -75,7 +75,7 @@ class ShardFolder:
             return next((record for record in self.index.shards if record.stem == name), None)
         try:
             return ShardRecord.model_validate_json((self.path / f"{name}.bin.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             return None
 
     def decode(self, tokens: NDArray[np.uint16]) -> str:
@@ -87,7 +87,7 @@ class ShardFolder:
 def load_tokenizer(path: Path) -> SentencePieceProcessor:
     try:
         return SentencePieceProcessor(model_file=str(path))
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         problem = "is not a SentencePiece model" if path.exists() else "is missing"
         raise BadInput(f"{path} {problem}. Name one with --tokenizer MODEL.") from None
 

@@ -13,8 +13,8 @@ from zxell_assets.shards.reading import ShardFile
 from zxell_assets.wording import listed
 from zxell_model.errors import BadInput
 
-Order = Literal["random", "longest", "repetitive"]
-Numbers = NDArray[np.int64]
+type Order = Literal["random", "longest", "repetitive"]
+type Numbers = NDArray[np.int64]
 
 # Compressing takes a second for 50M tokens, so beyond this many only the likeliest articles are compressed.
 COMPRESSED_TOKENS = 6_000_000

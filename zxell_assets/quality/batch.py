@@ -13,7 +13,7 @@ from zxell_assets.quality.signals import Signals, measure
 from zxell_assets.settings import GateSettings
 from zxell_assets.store.reasons import Reason
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 """Of bytes."""
 
 

@@ -21,7 +21,7 @@ FULL_STOP_AFTER_WORD = 1 << 9
 """As opposed to one after an abbreviation or a number."""
 
 CHUNK = np.dtype([("start", "i4"), ("end", "i4"), ("kind", "u1"), ("marks", "u2"), ("function_words", "u2")], True)
-Chunks = NDArray[np.void]
+type Chunks = NDArray[np.void]
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _DIGITS = "0123456789"

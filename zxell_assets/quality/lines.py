@@ -37,7 +37,7 @@ _COUNTS = (
     "breaks",  # chunks that are a number or end a sentence
 )
 LINE = np.dtype([(name, "i4") for name in _COUNTS])
-Lines = NDArray[np.void]
+type Lines = NDArray[np.void]
 
 _ENDS_A_PAUSE = np.isin(np.arange(256), list(b",):\x81\x88\x89\x8c\x8d\x9a\xbb"))
 

@@ -35,7 +35,7 @@ def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> C
         suspects = batch & findings.doubtful
         share = findings.sizes[suspects].sum() / findings.sizes[batch].sum()
         if share > limit and suspects.sum() >= _FEWEST_SUSPECTS:
-            before = findings.sizes[earlier & findings.doubtful].sum() / max(1, findings.sizes[earlier].sum())
+            before = findings.sizes[earlier & findings.doubtful].sum() / max(1, int(findings.sizes[earlier].sum()))
             lines.append(
                 f"{excerpt(lang)}: suspects are {percent(share)} of the bytes of "
                 f"{counted(batch.sum(), 'new article')}, "

@@ -21,7 +21,7 @@ _FEWEST_SAVED_SENTENCES = 2
 _MOST_CUTS = 3
 _SHOWN_BYTES = 400
 
-Mask = NDArray[np.uint16]
+type Mask = NDArray[np.uint16]
 
 
 class Screened(NamedTuple):

@@ -55,7 +55,7 @@ _COUNTS = (
     "notice_words",  # at either end
 )
 SIGNAL = np.dtype([(name, "i4") for name in _COUNTS])
-Signals = NDArray[np.void]
+type Signals = NDArray[np.void]
 
 
 def measure(texts: pa.Array, language_bits: Bytes) -> Signals:

@@ -6,7 +6,7 @@ from zxell_assets.store.certificates import Chain
 from zxell_assets.store.reasons import MEANINGS, Reason
 from zxell_model.shard_format import SPLITS
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def funnel(chain: Chain) -> list[Row]:

@@ -1,7 +1,5 @@
 """Plots, as PNG data URLs that both the report and Dagster's Markdown can show."""
 
-from __future__ import annotations
-
 import base64
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +31,7 @@ _STYLE: Any = {
     "font.size": 9,
 }
 
-Draw = Callable[["Figure", Facts], None]
+type Draw = Callable[[Figure, Facts], None]
 
 
 def _histograms(figure: Figure, counts: Mapping[str, Sequence[int]], bins: Any) -> Axes:

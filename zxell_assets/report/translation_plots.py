@@ -1,7 +1,5 @@
 """Plots of the translation branch and of the ablations."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -41,7 +41,7 @@ class ShardAudit(NamedTuple):
         return next((split for split in SPLITS if split in self.name), "train")
 
 
-Describe = Callable[[ShardAudit, int], str]
+type Describe = Callable[[ShardAudit, int], str]
 """Tells a person which article is at a place in a shard."""
 
 

@@ -1,7 +1,5 @@
 """Which article goes where. It depends on the text alone, never on files, ids or workers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

@@ -15,7 +15,7 @@ from zxell_model.shard_format import SPLITS, TOKEN, ShardRecord
 
 PLACE = np.dtype([("part", "i4"), ("start", "u4"), ("tokens", "i4"), ("checksum", "u4"), ("lang", "u1")])
 """Where an article's tokens are, with its EOS."""
-Places = NDArray[np.void]
+type Places = NDArray[np.void]
 _TOKENS_AT_ONCE = 32_000_000
 
 

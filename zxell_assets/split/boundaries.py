@@ -1,7 +1,5 @@
 """Which of a language's articles are held out: the newest, unless the boundaries are pinned."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING

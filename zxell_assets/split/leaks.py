@@ -22,7 +22,7 @@ _KEYS_IN_A_BUCKET = 4
 # Each needs a copy of the keys, so there are few.
 _SEARCHES = 4
 
-Sketch = NDArray[np.uint32]
+type Sketch = NDArray[np.uint32]
 
 
 def find_containers(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.parts import Store, Stored
 
-Rows = NDArray[np.int64]
-Selection = NDArray[np.bool_]
+type Rows = NDArray[np.int64]
+type Selection = NDArray[np.bool_]
 
 NO_DATE = np.iinfo(np.int64).max
 DAY = 86_400_000_000
@@ -134,5 +134,5 @@ class Articles:
         return Labels(np.argsort(order).astype(np.int32)[column.indices.to_numpy()], [names[code] for code in order])
 
 
-def format_day(date: int) -> str:
+def format_day(date: int | np.int64) -> str:
     return "" if date == NO_DATE else str(np.datetime64(int(date), "us").astype("M8[D]"))

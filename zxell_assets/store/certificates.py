@@ -9,8 +9,8 @@ from zxell_assets.store.manifests import Manifest, read_manifest
 from zxell_assets.store.parts import every_file
 from zxell_model.errors import Blocked
 
-State = Literal["built", "missing", "stale", "blocked"]
-Chain = dict[str, Manifest]
+type State = Literal["built", "missing", "stale", "blocked"]
+type Chain = dict[str, Manifest]
 """Certificates by asset."""
 
 

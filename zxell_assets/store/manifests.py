@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from zxell_assets.store.parts import Files, Store
 from zxell_assets.store.sealed import read_sealed, write_sealed
 
-Facts = dict[str, Any]
+type Facts = dict[str, Any]
 """Figures for people, as JSON. A list of dicts is shown as a table; keys that start with `_` are not shown."""
 
 

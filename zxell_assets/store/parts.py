@@ -1,14 +1,11 @@
 """Files under data/, each known by its sha256. Parts are named after theirs and never change."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,7 +40,7 @@ class Stored(NamedTuple):
         return bool(hasher.hexdigest() == (self.xxh3 or self.sha256))
 
 
-Files = dict[str, list[Stored]]
+type Files = dict[str, list[Stored]]
 """Stored files by their role, such as "text" or "ledger"."""
 
 
@@ -130,9 +127,7 @@ class Store:
     def read_tables(self, parts: Iterable[Stored]) -> Iterator[pa.Table]:
         """Each is read and hashed while the caller works on the one before."""
         with ThreadPoolExecutor(1) as reader:
-            for reading, _ in pairwise(chain((reader.submit(self.read_table, part) for part in parts), [None])):
-                assert reading
-                yield reading.result()
+            yield from reader.map(self.read_table, parts, buffersize=1)
 
     def damaged(self, stored: Stored) -> Blocked:
         # A new time makes the next run hash the file, find the damage and rebuild it.
@@ -146,7 +141,7 @@ class Store:
             stamp = self._stamp(stored)
             if self._verified.get(stored.path) != stamp and sha256_of(self.path_of(stored)) != stored.sha256:
                 return False
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return False
         self._verified[stored.path] = stamp
         return True

@@ -28,7 +28,7 @@ def read_sealed(path: Path) -> Any:
         sealed = json.loads(path.read_bytes())
         if sealed["sha256"] != digest(sealed["format"], sealed["body"]):
             return None
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
         return None
     if sealed["format"] > FORMAT:
         raise BadInput(f"{path} was written by a later release of zxell. Upgrade to open this project.")

@@ -25,7 +25,7 @@ class File(NamedTuple):
     """Where it is known already."""
 
     @classmethod
-    def holding(cls, name: str, content: bytes) -> "File":
+    def holding(cls, name: str, content: bytes) -> File:
         return cls(name, hashlib.sha256(content).hexdigest(), len(content), content)
 
     @property

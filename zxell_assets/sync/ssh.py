@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import batched
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Self
 
@@ -67,8 +68,8 @@ class SshFolder:
         self._output(f"mv -f {self._quoted(name)} {self._quoted(new_name)}")
 
     def remove(self, names: Sequence[str]) -> None:
-        for first in range(0, len(names), 200):
-            self._output(f"rm -f {' '.join(map(self._quoted, names[first : first + 200]))}")
+        for some in batched(names, 200, strict=False):
+            self._output(f"rm -f {' '.join(map(self._quoted, some))}")
 
     def _quoted(self, name: str = "") -> str:
         return shlex.quote(f"{self.path}/{name}")

@@ -9,7 +9,7 @@ from zxell_assets.intrinsics import load_word, prefetch, store_word
 from zxell_assets.kernels import Bytes, Offsets, inner_kernel
 from zxell_assets.tokenizer.vocabulary import NO_MERGE, Table, Tokens, Vocabulary, joint, merge_of, padded
 
-Ids = NDArray[np.uint32]
+type Ids = NDArray[np.uint32]
 
 # Merging a word takes time in the square of its length.
 LONGEST_WORD = 2048

@@ -67,7 +67,7 @@ def _surviving_copy(project: Project) -> bytes:
 def _load(model: bytes, name: str) -> SentencePieceProcessor:
     try:
         processor = SentencePieceProcessor.from_proto(model)
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         raise BadInput(f"tokenizer.model: {name} is not a SentencePiece model.") from None
     if processor.get_piece_size() > MAX_VOCAB_SIZE:
         raise BadInput(

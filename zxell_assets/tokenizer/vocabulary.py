@@ -15,8 +15,8 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from zxell_assets.intrinsics import load_word
 from zxell_assets.kernels import Bytes, Offsets, inner_kernel, kernel, utf8_of
 
-Tokens = NDArray[np.uint16]
-Table = NDArray[np.uint64]
+type Tokens = NDArray[np.uint16]
+type Table = NDArray[np.uint64]
 Piece = ModelProto.SentencePiece
 
 NO_MERGE = 2**32 - 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sentencex
 
-TokenStarts = Callable[[str], list[int]]
+type TokenStarts = Callable[[str], list[int]]
 
 _BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _LINE = re.compile(rf"\S(?:[^{_BREAKS}]*\S)?")
@@ -25,7 +25,7 @@ class Span(NamedTuple):
     tokens: int
 
 
-Chunk = list[Span]
+type Chunk = list[Span]
 
 
 def paragraphs(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from zxell_assets.wording import excerpt
 
-Row = dict[str, object]
+type Row = dict[str, object]
 
 _TOPICS = 10
 _DOCUMENTS_PER_TOPIC = 20

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-Damage = Callable[[str, str, float, Random], str]
+type Damage = Callable[[str, str, float, Random], str]
 """From a source, its translation and the share of it to leave intact."""
 
 

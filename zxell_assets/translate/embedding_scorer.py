@@ -4,6 +4,7 @@ This is no trained quality estimator. It sees what is missing or off the subject
 """
 
 from collections.abc import Sequence
+from itertools import batched
 
 import ctranslate2
 import numpy as np
@@ -52,8 +53,7 @@ def _embed(project: Project, texts: list[str]) -> np.ndarray:
     ids = [tokenizer.encode(text).ids for text in texts]
     order, vectors = sorted(range(len(ids)), key=lambda number: len(ids[number])), {}
     with project.progress("Scoring the pilot", sum(map(len, ids))) as advance:
-        for first in range(0, len(order), _TEXTS_AT_ONCE):
-            batch = order[first : first + _TEXTS_AT_ONCE]
+        for batch in map(list, batched(order, _TEXTS_AT_ONCE, strict=False)):
             output = encoder.forward_batch([ids[number] for number in batch])
             # LaBSE's dense layer is its pooler.
             pooled = by_first_token and (folder / "2_Dense").is_dir()

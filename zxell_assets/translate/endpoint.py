@@ -104,7 +104,7 @@ class EndpointTranslator:
             choice = response.json()["choices"][0]
             text, ending = choice["message"]["content"] or "", choice.get("finish_reason")
             text.encode()
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise _Unanswered("the reply is cut off, or is no chat completion") from None
         if ending in ("abort", "error"):
             raise _Unanswered("the server gave up in mid-reply")

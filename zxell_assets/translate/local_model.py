@@ -1,6 +1,7 @@
 """A Marian or T5 model on CTranslate2. Such models learnt from single sentences, so that is all that they get."""
 
 from collections.abc import Sequence
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,8 +65,7 @@ class LocalTranslator:
         pieces = [self._source.encode(request.text, out_type=str) for request in requests]
         order = sorted(range(len(requests)), key=lambda number: len(pieces[number]))
         replies: dict[int, Reply] = {}
-        for first in range(0, len(order), self._at_once):
-            batch = order[first : first + self._at_once]
+        for batch in batched(order, self._at_once, strict=False):
             results = self._engine.translate_batch(
                 [[*self._prefix, *pieces[number], _END] for number in batch],
                 beam_size=self._settings.beam_size,

@@ -35,7 +35,7 @@ class Examples(NamedTuple):
     intact: np.ndarray
     """(documents, kinds of damage): the share of each damaged copy that is sound."""
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         return Examples(*(array[rows] for array in self))
 
 

@@ -9,7 +9,7 @@ from babel.core import get_global
 
 from zxell_model.errors import BadInput
 
-Identifier = Callable[[Sequence[str]], list[str]]
+type Identifier = Callable[[Sequence[str]], list[str]]
 UNKNOWN = "un"
 _NO_WORDS = re.compile(r"https?://\S+|[@#]\w+|[^\w'’]+|\d+")
 

@@ -15,7 +15,7 @@ from zxell_assets.ingest.settings import SourceSettings
 from zxell_assets.wording import excerpt, listed
 from zxell_model.errors import BadInput
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 _ROWS_AT_ONCE = 1024
 _DELIMITED = "SELECT * FROM read_csv(?, all_varchar = true, header = true, hive_partitioning = false)"
 _JSON = "SELECT json FROM read_json_objects(?, format = 'auto', hive_partitioning = false)"

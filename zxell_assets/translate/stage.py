@@ -109,7 +109,7 @@ def _translate_rows(
     rows: list[int],
     journal: Journal,
     settings: TranslateSettings,
-    model: "LocalModel | None",
+    model: LocalModel | None,
 ) -> None:
     texts = store.read_table(part, ["text"])["text"].take(rows).to_pylist()
     translator = _local_translator(model, settings.model_dump_json()) if model else _endpoint_translator(settings)
@@ -130,7 +130,7 @@ def _translate_rows(
 
 
 @lru_cache(maxsize=1)
-def _local_translator(model: "LocalModel", settings: str) -> Translator:
+def _local_translator(model: LocalModel, settings: str) -> Translator:
     from zxell_assets.translate.local_model import LocalTranslator
 
     return LocalTranslator(model, TranslateSettings.model_validate_json(settings))

@@ -33,7 +33,7 @@ MAYBE_GARBLED = re.compile(f"[Â-ß][ \x80-\x9f{CONTINUATIONS}]|[à-ô][\x80-\x9
 CLOSING_TAG = re.compile(r"</(?:\w+:)?(?:rss|feed|rdf)\s*>", re.IGNORECASE)
 EXPANDING_ENTITY = re.compile(r"""<!ENTITY\s++\S++\s++(?:"[^"]{200}|'[^']{200})""")
 
-Fields = dict[str, str | None]
+type Fields = dict[str, str | None]
 
 
 def read(reading: Reading) -> Iterator[Item]:
@@ -71,7 +71,7 @@ def _encoding(raw: bytes, reading: Reading) -> str:
     try:
         name = codecs.lookup(declared[1].decode().lower().removeprefix("x-").replace("windows-31j", "cp932")).name
         "a".encode(name)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         cause = f"it declares the unknown encoding {declared[1].decode()}"
         raise reading.refusal(cause, 'encoding = "cp1252", or whichever it really has') from None
     # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
