@@ -10,12 +10,13 @@ from typing import NamedTuple
 import pyarrow as pa
 from sentencepiece import SentencePieceProcessor
 
-from zxell_assets.dedup.shingles import fingerprint_tables
-from zxell_assets.ingest.batches import BATCH_BYTES
-from zxell_assets.project import Project
-from zxell_assets.quality.screening import screen
+from zxell_assets.corpus.duplicates.shingles import fingerprint_tables
+from zxell_assets.project.folder import Project
+from zxell_assets.sources.batches import BATCH_BYTES
+from zxell_assets.steps.screening import screen
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import certified
+from zxell_assets.store.parts import store_of
 from zxell_model.shard_format import TOKENIZER_FILE
 from zxell_model.tokenizer_json import tokenizer_json
 
@@ -32,7 +33,7 @@ class Sample(NamedTuple):
 
 def sample(project: Project, size: float) -> Sample:
     """From all over the corpus."""
-    articles = Articles(project.store, certified(project, "cleaned_articles"))
+    articles = Articles(store_of(project), certified(project, "cleaned_articles"))
     total = articles["bytes"].sum()
     rows = range(0, len(articles), max(1, round(total / size)))
     texts = articles.texts(rows)

@@ -18,7 +18,7 @@ from tempfile import gettempdir
 from benchmarks import peers
 from benchmarks.corpus import write_corpus
 from benchmarks.measuring import ZXELL, Cost, measure
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
 from zxell_assets.store.certificates import latest_attempts
 
 PARTS = ("demo", "real", "large", "short")

@@ -22,11 +22,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from zxell_assets.ingest.articles import text_sizes
-from zxell_assets.ingest.reading import FIELDS
-from zxell_assets.ingest.settings import SourceSettings
-from zxell_assets.ingest.sources import pieces_of
-from zxell_assets.ingest.survey import survey
+from zxell_assets.project.source_settings import SourceSettings
+from zxell_assets.sources.articles import text_sizes
+from zxell_assets.sources.reading import FIELDS
+from zxell_assets.sources.sources import pieces_of
+from zxell_assets.sources.survey import survey
 
 Articles = list[dict[str, Any]]
 Writer = Callable[[Articles, Path], dict[str, str]]
@@ -69,7 +69,7 @@ def repeated(sample: pa.Table, megabytes: float, channels: list[str]) -> Article
 
 
 def writers(stack: ExitStack, only: list[str]) -> dict[str, Writer]:
-    from tests.ingest import formats, servers
+    from tests.sources import formats, servers
 
     os.environ["ZXELL_TEST_PASSWORD"] = servers.PASSWORD
     found: dict[str, Writer] = formats.FILE_WRITERS | {

@@ -21,8 +21,8 @@ import pyarrow.parquet as pq
 import sacrebleu
 from scipy.stats import pearsonr, spearmanr
 
-from zxell_assets.project import Project
-from zxell_assets.settings import validated
+from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import validated
 from zxell_assets.store.building import materialize
 from zxell_assets.translate.chunking import paragraphs, sentences
 from zxell_assets.translate.local_model import prepare

@@ -13,19 +13,19 @@ import numpy as np
 import tomlkit
 from sentencepiece import SentencePieceProcessor
 
-from zxell_assets.clean.stage import clean_and_check
 from zxell_assets.cli.launch import launch
-from zxell_assets.dedup.stage import remove_duplicates
+from zxell_assets.corpus.cleaning import clean_and_check
+from zxell_assets.corpus.duplicates.stage import remove_duplicates
+from zxell_assets.corpus.splits.stage import split_articles
 from zxell_assets.demo.news import generate
-from zxell_assets.ingest.stage import read_sources
-from zxell_assets.ingest.watching import sources_unchanged
-from zxell_assets.project import Project
-from zxell_assets.shards.index import index_shards
-from zxell_assets.shards.stage import has_shards, write_shards
-from zxell_assets.split.stage import split_articles
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import ancestors
+from zxell_assets.sources.stage import read_sources
+from zxell_assets.sources.watching import sources_unchanged
 from zxell_assets.store.building import materialize
-from zxell_assets.store.lineage import ancestors
-from zxell_assets.tokenizer.stage import make_tokenizer
+from zxell_assets.tokens.shards.index import index_shards
+from zxell_assets.tokens.shards.stage import has_shards, write_shards
+from zxell_assets.tokens.tokenizer.stage import make_tokenizer
 from zxell_model.errors import Blocked
 from zxell_model.shard_format import TOKEN, read_index
 

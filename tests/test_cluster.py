@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from distributed import Client
 
-from tests.ingest.servers import free_port
 from tests.processes import answers, started, wait_for
 from tests.projects import Folder, news
-from zxell_assets import workers
+from tests.sources.servers import free_port
+from zxell_assets.project import workers
 from zxell_model.errors import BadInput, ZxellError
 
 pytestmark = pytest.mark.xdist_group("cluster")

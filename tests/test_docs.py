@@ -8,8 +8,8 @@ import pytest
 from pydantic import BaseModel
 
 from zxell_assets.cli.main import app
-from zxell_assets.scaffold import toml_value
-from zxell_assets.settings import Settings
+from zxell_assets.cli.scaffold import toml_value
+from zxell_assets.project.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

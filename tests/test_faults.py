@@ -18,10 +18,10 @@ import psutil
 import pytest
 
 from tests.projects import ZXELL, Folder, news
-from zxell_assets.ingest.stage import read_sources
-from zxell_assets.status import standings
+from zxell_assets.project.workers import Task, run_all
+from zxell_assets.show.status import standings
+from zxell_assets.sources.stage import read_sources
 from zxell_assets.store.building import materialize
-from zxell_assets.workers import Task, run_all
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import Blocked, ZxellError
 

@@ -20,12 +20,13 @@ import pyarrow.parquet as pq
 
 from benchmarks.junk import held_out, known
 from benchmarks.junk.material import Family, Material
-from zxell_assets.clean.articles import clean_articles
-from zxell_assets.clean.stage import clean_and_check
-from zxell_assets.ingest.stage import read_sources
-from zxell_assets.project import Project
+from zxell_assets.corpus.cleaning import clean_and_check
+from zxell_assets.project.folder import Project
+from zxell_assets.sources.stage import read_sources
+from zxell_assets.steps.articles import clean_articles
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.building import materialize
+from zxell_assets.store.parts import store_of
 
 GROUPS = {"known": known.FAMILIES, "held_out": held_out.FAMILIES}
 SIZES = {"short": 350, "long": 6000}
@@ -65,7 +66,7 @@ def trial(folder: Path, rows: list[dict[str, Any]]) -> Counter[str]:
     project = Project.open(folder)
     chain = {"raw_articles": materialize(project, "raw_articles", read_sources).manifest}
     chain["cleaned_articles"] = cleaned = materialize(project, "cleaned_articles", clean_and_check).manifest
-    articles = Articles(project.store, chain)
+    articles = Articles(store_of(project), chain)
     planted = articles.channels.among([CHANNEL])
     kept = (articles["bytes"] * (articles["reason"] == 0))[planted]
     whole, prose = _cleaned_bytes(rows, "content"), _cleaned_bytes(rows, "prose")

@@ -5,10 +5,11 @@ from tests.projects import SETTINGS, Folder, news
 from tests.translate.server import serving
 from tests.translate.supplies import comet_stand_in, go_on
 from zxell_assets.ablate import stage
-from zxell_assets.report.page import write_report
-from zxell_assets.status import standings
+from zxell_assets.show.report.page import write_report
+from zxell_assets.show.status import standings
 from zxell_assets.store.building import materialize
 from zxell_assets.store.manifests import read_manifest
+from zxell_assets.store.parts import store_of
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.evaluation import evaluate
@@ -27,7 +28,7 @@ def one_thread_and_no_report(monkeypatch):
 
 
 def table(folder):
-    return read_manifest(folder.open().store, "ablation_table").facts
+    return read_manifest(store_of(folder.open()), "ablation_table").facts
 
 
 def test_each_arm_reads_its_own_text_and_as_many_tokens(built, tmp_path, monkeypatch):

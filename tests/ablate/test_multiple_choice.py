@@ -6,8 +6,8 @@ import pytest
 
 from tests.projects import news
 from tests.translate.supplies import bare_project
-from zxell_assets.ablate.settings import AblateSettings
 from zxell_assets.ablate.tasks import read_task
+from zxell_assets.project.ablate_settings import AblateSettings
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import BadInput
 from zxell_model.export import export

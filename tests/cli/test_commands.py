@@ -9,7 +9,7 @@ import pytest
 
 from tests.projects import ZXELL, Folder, news
 from zxell_assets.cli.main import main
-from zxell_assets.settings import Settings, load_settings
+from zxell_assets.project.settings import Settings, load_settings
 
 
 @pytest.fixture

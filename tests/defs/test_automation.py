@@ -9,6 +9,7 @@ from tests.processes import started, wait_for
 from tests.projects import Folder, news
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.defs.instance import open_instance
+from zxell_assets.store.parts import store_of
 from zxell_model.errors import BadInput
 
 NIGHTLY = {"cron": "0 3 * * *"}
@@ -91,7 +92,7 @@ definitions_of(project).resolve_job_def("update_shards").execute_in_process(
 )
 """
     with (
-        built.open().store.locked(),
+        store_of(built.open()).locked(),
         started([sys.executable, "-c", code], built.path / "run.log", cwd=built.path),
     ):
         wait_for(lambda: any(built.path.glob("data/dagster/live/*.started")), "the run")

@@ -15,7 +15,7 @@ from tests.incident import BROKEN_CHANNEL, NO_RESCUE, dumps
 from tests.projects import Folder
 from zxell_assets.defs.definitions import PROJECT_VARIABLE, definitions_of
 from zxell_assets.defs.jobs import shard_range
-from zxell_assets.store.lineage import ancestors
+from zxell_assets.project.graph import ancestors
 from zxell_model.errors import Blocked
 
 pytestmark = pytest.mark.xdist_group("gate")

@@ -9,6 +9,7 @@ from tests.conftest import ROOT
 from tests.projects import Folder
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.store.manifests import read_manifest
+from zxell_assets.store.parts import store_of
 
 EDGES = {
     "raw_articles": set(),
@@ -49,7 +50,7 @@ def test_the_declared_checks_are_those_that_the_stages_return(built):
     project = built.open()
 
     for asset in definitions_of(project).assets:
-        returned = read_manifest(project.store, asset.key.to_user_string()).checks
+        returned = read_manifest(store_of(project), asset.key.to_user_string()).checks
         assert {spec.name: spec.blocking for spec in asset.check_specs} == {c.name: c.blocking for c in returned}
         assert all(spec.description for spec in asset.check_specs)
 

@@ -11,13 +11,13 @@ from playwright.sync_api import expect
 
 from tests.browser import browsing
 from tests.incident import HOSTILE, NO_RESCUE, dumps
-from tests.ingest.servers import free_port
 from tests.listener import SECRET, listening
 from tests.processes import answers, started, wait_for
 from tests.projects import ZXELL, Folder, news
+from tests.sources.servers import free_port
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.defs.instance import open_instance
-from zxell_assets.status import standings
+from zxell_assets.show.status import standings
 
 pytestmark = pytest.mark.xdist_group("ui")
 HOSTILE_FILE = "<img src=x onerror=window.ran=1> ![x](fetched)"

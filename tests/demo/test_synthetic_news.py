@@ -13,10 +13,10 @@ import pyarrow as pa
 import pytest
 import sentencepiece
 
-from zxell_assets.clean.articles import clean_articles
-from zxell_assets.clean.repairs import Repair
 from zxell_assets.demo.dumps import COLUMN_LIMIT, as_ruby_dump
 from zxell_assets.demo.news import generate
+from zxell_assets.steps.articles import clean_articles
+from zxell_assets.store.repairs import Repair
 
 LANGUAGES = ["en", "de", "fr", "ja"]
 

@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.projects import news
-from zxell_assets.status import standings
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.show.status import standings
 from zxell_assets.store.manifests import read_manifest
-from zxell_assets.store.parts import Store, every_file
-from zxell_assets.store.sealed import digest
+from zxell_assets.store.parts import Store, every_file, store_of
 from zxell_model.errors import BadInput, Blocked
 
 TRAINING = "s_baseline_checkpoint"
@@ -27,7 +27,7 @@ DATA_ASSETS = [
 
 
 def path_of(folder, asset, role):
-    store = folder.open().store
+    store = store_of(folder.open())
     return store.path_of(read_manifest(store, asset).files[role][0])
 
 
@@ -99,7 +99,7 @@ def test_a_missing_or_corrupt_shard_stops_training_until_it_is_rebuilt(built, ha
 
 
 def test_a_flipped_byte_in_each_kind_of_stored_file_is_mended(built):
-    shards, store = built.shard_bytes(), built.open().store
+    shards, store = built.shard_bytes(), store_of(built.open())
     kinds = {}
     for asset in DATA_ASSETS:
         for stored in every_file(read_manifest(store, asset).files):

@@ -8,7 +8,7 @@ from tests.projects import news
 from zxell_assets.store.building import materialize
 from zxell_assets.store.garbage import find_garbage, remove_garbage
 from zxell_assets.store.manifests import Outcome, read_manifest
-from zxell_assets.store.parts import every_file
+from zxell_assets.store.parts import every_file, store_of
 from zxell_model.errors import Blocked
 
 
@@ -18,7 +18,7 @@ def files_of(folder):
 
 def test_old_parts_are_shown_first_then_freed_and_nothing_is_rebuilt(built):
     assert "nothing to free" in invoke("gc", "-C", built.path)
-    old = read_manifest(built.open().store, "raw_articles").files["articles"][0]
+    old = read_manifest(store_of(built.open()), "raw_articles").files["articles"][0]
     built.write("archive", news()[:-8])
     built.run()
     before, shards = files_of(built), built.shard_bytes()
@@ -27,7 +27,7 @@ def test_old_parts_are_shown_first_then_freed_and_nothing_is_rebuilt(built):
     assert old.path in invoke("gc", "--dry-run", "--yes", "-C", built.path)
     assert files_of(built) == before
     assert "Freed" in invoke("gc", "--yes", "-C", built.path)
-    assert built.open().store.path_of(old) in before - files_of(built)
+    assert store_of(built.open()).path_of(old) in before - files_of(built)
 
     assert "nothing to free" in invoke("gc", "-C", built.path)
     assert "as it was written" in invoke("verify", "-C", built.path)
@@ -35,7 +35,7 @@ def test_old_parts_are_shown_first_then_freed_and_nothing_is_rebuilt(built):
     assert built.shard_bytes() == shards
     assert built.query("SELECT count(content) FROM raw_articles") == [(len(news()) - 8,)]
     # The surviving task records still spare the next run from reading the first file again.
-    store = built.open().store
+    store = store_of(built.open())
     part = store.path_of(read_manifest(store, "raw_articles").files["articles"][0])
     inode = part.stat().st_ino
     built.write("more", news(3, seed=1))
@@ -44,7 +44,7 @@ def test_old_parts_are_shown_first_then_freed_and_nothing_is_rebuilt(built):
 
 
 def test_the_last_certified_state_survives_a_blocked_run(built):
-    store = built.open().store
+    store = store_of(built.open())
     built.write("archive", [{**row, "content": '{"w"=>1, "h"=>2, "x"=>3} ' * 99} for row in news()[:40]] + news()[40:])
     with pytest.raises(Blocked):
         built.run("shard_index", "clean.rescue_dumps=false")
@@ -70,19 +70,19 @@ def test_leftovers_go_and_all_that_is_not_the_stores_own_stays(built):
 
 def test_what_a_build_without_the_lock_has_written_so_far_is_spared(built):
     project = built.open()
-    old = project.store.path_of(project.store.put("ledger", ".txt", b"old"))
+    old = store_of(project).path_of(store_of(project).put("ledger", ".txt", b"old"))
     os.utime(old, (0, 0))
 
     def build(project, upstream):
-        fresh = project.store.put("ledger", ".txt", b"fresh")
-        (project.store.folder / "scratch-busy").mkdir()
+        fresh = store_of(project).put("ledger", ".txt", b"fresh")
+        (store_of(project).folder / "scratch-busy").mkdir()
         invoke("gc", "--yes", "-C", built.path)
-        assert (project.store.folder / "scratch-busy").exists()
+        assert (store_of(project).folder / "scratch-busy").exists()
         return Outcome({"checkpoint": [fresh]}, {})
 
     assert materialize(project, "s_baseline_checkpoint", build, hold_lock=False).rebuilt
     assert not old.exists()
-    assert [garbage.path.name for garbage in find_garbage(project.store)] == ["scratch-busy"]
+    assert [garbage.path.name for garbage in find_garbage(store_of(project))] == ["scratch-busy"]
 
 
 def test_a_damaged_manifest_stops_it(built):
@@ -92,13 +92,13 @@ def test_a_damaged_manifest_stops_it(built):
 
 
 def test_it_waits_for_a_run_and_spares_what_that_run_came_to_need(built):
-    store = built.open().store
+    store = store_of(built.open())
     manifests = {path: path.read_bytes() for path in store.folder.glob("manifests/*")}
     before = files_of(built)
     with store.locked():
         for path in manifests:
             path.unlink()
-        collector = threading.Thread(target=remove_garbage, args=(built.open().store, shown := find_garbage(store)))
+        collector = threading.Thread(target=remove_garbage, args=(store_of(built.open()), shown := find_garbage(store)))
         collector.start()
         collector.join(0.3)
         assert shown

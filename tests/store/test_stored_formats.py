@@ -9,6 +9,7 @@ from tests.projects import Folder
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.catalog import publish
 from zxell_assets.store.certificates import latest_attempts
+from zxell_assets.store.parts import store_of
 from zxell_model.checkpoint import load_model
 from zxell_model.corpus import open_corpus
 from zxell_model.runs import read_run
@@ -33,7 +34,7 @@ def test_its_articles_shards_and_run_open_whole(stored):
     texts = [text for (text,) in stored.query("SELECT text FROM unique_articles")]
     assert len(texts) == 44
     assert sorted(stored.decoded()) == sorted(texts)
-    assert set(texts) <= set(Articles(project.store, latest_attempts(project)).texts(range(44)))
+    assert set(texts) <= set(Articles(store_of(project), latest_attempts(project)).texts(range(44)))
     run = read_run(next(project.runs_dir.iterdir()))
     assert run.matches(open_corpus(project.shards_dir).index, project.settings.train)
     assert sum(weights.numel() for weights in load_model(run).parameters()) == run.parameters

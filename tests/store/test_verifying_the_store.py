@@ -5,7 +5,7 @@ from tests.commands import attempt, invoke
 from tests.projects import news
 from zxell_assets.store.certificates import certified
 from zxell_assets.store.manifests import Manifest, read_manifest, stored_manifests
-from zxell_assets.store.parts import Stored, every_file
+from zxell_assets.store.parts import Stored, every_file, store_of
 from zxell_assets.store.sealed import read_sealed
 from zxell_model.files import sha256_of, write_atomically
 from zxell_model.presets import PRESETS
@@ -14,7 +14,7 @@ from zxell_model.runs import RunState, write_run, write_trained_on
 
 def rot(folder, paths):
     """Flips a byte as a disk does: for all that the store knows, the files are the ones that it has hashed."""
-    store = folder.open().store
+    store = store_of(folder.open())
     manifests = [Manifest.model_validate(read_sealed(path)) for path in stored_manifests(store)]
     known = [stored for manifest in manifests for stored in every_file(manifest.files)]
     known.append(Stored(*read_sealed(store.folder / "catalog.json")["file"]))
@@ -61,7 +61,7 @@ def test_damage_that_a_run_cannot_see_is_mended_after_verify(built, pattern, ass
 
 
 def test_files_that_a_later_build_replaced_are_no_damage_and_a_spoilt_spare_is_removed(built):
-    store = built.open().store
+    store = store_of(built.open())
     spare = store.path_of(read_manifest(store, "raw_articles").files["articles"][0])
     built.write("archive", news()[:-8])
     built.run("tokenized_shards")

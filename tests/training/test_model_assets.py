@@ -14,6 +14,7 @@ from tests.projects import Folder, news
 from zxell_assets.cli.main import app
 from zxell_assets.defs.instance import open_instance
 from zxell_assets.store.manifests import read_manifest
+from zxell_assets.store.parts import store_of
 from zxell_assets.training.summaries import Described, lead_sentences
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import BadInput, Blocked
@@ -60,7 +61,7 @@ def test_the_report_covers_every_article_of_val_and_test(reported):
 
 def test_the_card_leads_back_to_the_sources_and_keeps_their_text_inert(reported):
     card = (reported.path / "data/runs/first/model_card.md").read_text()
-    store = reported.open().store
+    store = store_of(reported.open())
     for asset in ("raw_articles", "cleaned_articles", "shard_index", "s_baseline_checkpoint"):
         manifest = read_manifest(store, asset)
         assert manifest.content[:16] in card

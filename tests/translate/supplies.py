@@ -7,9 +7,9 @@ import pytest
 
 from tests.projects import news
 from zxell_assets.cli.launch import launch
-from zxell_assets.project import Project
-from zxell_assets.settings import validated
-from zxell_assets.store.lineage import ancestors
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import ancestors
+from zxell_assets.project.settings import validated
 from zxell_assets.translate.hub import model_folder
 from zxell_model.errors import BadInput
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_assets.translate.chunking import sentences
 from zxell_assets.translate.documents import translate_documents
-from zxell_assets.translate.settings import TranslateSettings
 from zxell_assets.translate.translator import Capacity, Reply
 
 

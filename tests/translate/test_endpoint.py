@@ -11,9 +11,9 @@ import requests
 from tests.projects import Folder
 from tests.translate.server import completion, into_german
 from tests.translate.supplies import downloaded, english, write_documents
+from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_assets.translate.documents import translate_documents
 from zxell_assets.translate.endpoint import EndpointTranslator
-from zxell_assets.translate.settings import TranslateSettings
 from zxell_assets.translate.translator import Request
 from zxell_model.errors import BadInput, ZxellError
 

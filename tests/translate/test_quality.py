@@ -9,15 +9,16 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.translate.supplies import bare_project, comet_stand_in, downloaded, english, go_on, write_documents
-from zxell_assets.report.page import write_report
+from zxell_assets.project.translate_settings import QualitySettings
+from zxell_assets.show.report.page import write_report
 from zxell_assets.store.manifests import read_manifest
+from zxell_assets.store.parts import store_of
 from zxell_assets.translate.chunking import sentences
 from zxell_assets.translate.features import Features, features_of
 from zxell_assets.translate.filtering import thresholds_for
 from zxell_assets.translate.pilot import score_documents, stratified_sample
 from zxell_assets.translate.proxy import Proxy, examples_of
 from zxell_assets.translate.sentence_language import identifier
-from zxell_assets.translate.settings import QualitySettings
 from zxell_model.errors import BadInput, Blocked
 
 
@@ -38,7 +39,7 @@ def test_the_chosen_split_joins_the_shards_and_the_report_shows_what_it_cost(sco
         )
         assert {text in train for text, _ in scores} == {True, False}
         assert all((text in train) == (score >= least) for text, score in scores)
-    assert read_manifest(scored.open().store, "quality_proxy").facts["held_out_spearman"] > 0.5
+    assert read_manifest(store_of(scored.open()), "quality_proxy").facts["held_out_spearman"] > 0.5
     write_report(scored.open())
     report = scored.open().report.read_text()
     for shown in ("Length ratios", "Untranslated text", "Scores of translations", "Topic coverage", "&lt;b&gt;desk 2"):

@@ -12,7 +12,8 @@ import pytest
 from tests.projects import ZXELL, Folder
 from tests.translate.server import into_german
 from tests.translate.supplies import bare_project, english, write_documents
-from zxell_assets.status import standings
+from zxell_assets.show.status import standings
+from zxell_assets.store.parts import store_of
 from zxell_assets.translate.source import gather_source
 from zxell_model.errors import BadInput
 
@@ -24,7 +25,7 @@ DOCUMENTS = [
 
 def source_of(path, name):
     project = bare_project(path, source=name)
-    rows = project.store.read_table(gather_source(project, {}).files["documents"][0]).to_pylist()
+    rows = store_of(project).read_table(gather_source(project, {}).files["documents"][0]).to_pylist()
     return [{"id": row["id"], "text": row["text"], **json.loads(row["metadata"])} for row in rows]
 
 

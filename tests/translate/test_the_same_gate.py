@@ -122,7 +122,7 @@ def test_long_documents_that_come_out_short_block(built, server):
 
 def test_an_unconfigured_branch_is_not_imported_and_status_stays_light(built, server):
     program = (
-        "import sys; from pathlib import Path; from zxell_assets.project import Project;"
+        "import sys; from pathlib import Path; from zxell_assets.project.folder import Project;"
         "from {} import {} as call; call(Project.open(Path())); print(*sys.modules)"
     )
 
@@ -135,6 +135,12 @@ def test_an_unconfigured_branch_is_not_imported_and_status_stays_light(built, se
         for name in imported("zxell_assets.defs.definitions", "definitions_of")
         if "translate." in name or "ablate." in name
     }
-    assert ours == {"zxell_assets.translate.settings", "zxell_assets.ablate.settings"}
+    assert ours == {"zxell_assets.project.translate_settings", "zxell_assets.project.ablate_settings"}
     built.configure(translate=server.settings, ablate={})
-    assert not imported("zxell_assets.status", "standings") & {"torch", "dagster", "sklearn", "ctranslate2", "numba"}
+    assert not imported("zxell_assets.show.status", "standings") & {
+        "torch",
+        "dagster",
+        "sklearn",
+        "ctranslate2",
+        "numba",
+    }

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import STRICTNESS
 from zxell_assets.store.manifests import Manifest
-from zxell_assets.tokenizer.encoding import encoder_for
-from zxell_assets.translate.graded import graded_parts
-from zxell_assets.translate.settings import STRICTNESS
+from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.shards.graded import graded_parts
+from zxell_assets.tokens.tokenizer.encoding import encoder_for
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.shard_format import TOKEN, TOKENIZER_FILE, TRANSLATED_SUFFIX, ShardRecord, write_index
 
@@ -27,8 +28,8 @@ def write_graded_shards(project: Project, filtered: Manifest, corpus: Corpus, fo
     for grade, label in enumerate(GRADE_LABELS):
         path, sha256, documents = folder / f"train_grade{grade}.bin", hashlib.sha256(), 0
         with path.open("wb") as file:
-            for part, rows, _ in graded_parts(project.store, filtered, grade, grade):
-                tokens, counts = encoder.encode(part.read(project.store, rows))
+            for part, rows, _ in graded_parts(store_of(project), filtered, grade, grade):
+                tokens, counts = encoder.encode(part.read(store_of(project), rows))
                 content = np.insert(tokens[: counts.sum()], np.cumsum(counts), encoder.eos).astype(TOKEN).tobytes()
                 sha256.update(content)
                 documents += len(rows)

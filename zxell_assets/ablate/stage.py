@@ -5,15 +5,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from zxell_assets.ablate.recipes import arms_of, languages_of, settings_of, trials_of
-from zxell_assets.ablate.settings import Arm
-from zxell_assets.project import Project
+from zxell_assets.project.ablate_settings import Arm
+from zxell_assets.project.arms import arms_of, languages_of, settings_of, trials_of
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import STRICTNESS
+from zxell_assets.project.wording import listed
 from zxell_assets.store.certificates import Chain, standing
 from zxell_assets.store.manifests import Manifest, Outcome
+from zxell_assets.store.parts import store_of
 from zxell_assets.training.progress import following
 from zxell_assets.training.stage import certified_corpus
-from zxell_assets.translate.settings import STRICTNESS
-from zxell_assets.wording import listed
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput
 from zxell_model.launch import launch
@@ -37,7 +38,7 @@ def has_runs(manifest: Manifest, names: Sequence[str]) -> bool:
 
 
 def train_arms(project: Project, upstream: Chain, wanted: Sequence[str]) -> Outcome:
-    trials, store = trials_of(project), project.store
+    trials, store = trials_of(project), store_of(project)
     _check_tasks(project)
     files, runs = {}, {}
     with TemporaryDirectory(dir=store.folder, prefix="scratch-") as scratch:

@@ -3,12 +3,13 @@
 import numpy as np
 import orjson
 
-from zxell_assets.ablate.recipes import arms_of, languages_of, settings_of, trials_of
-from zxell_assets.project import Project
+from zxell_assets.project.arms import arms_of, languages_of, settings_of, trials_of
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import listed
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Facts, Outcome
+from zxell_assets.store.parts import store_of
 from zxell_assets.training.stage import certified_corpus
-from zxell_assets.wording import listed
 from zxell_model.corpus import Corpus
 from zxell_model.errors import Blocked
 from zxell_model.runs import RunState, open_run
@@ -21,7 +22,7 @@ def tabulate(project: Project, upstream: Chain) -> Outcome:
     trials, made = trials_of(project), upstream["ablations"]
     if missing := made.facts["_missing_partitions"]:
         raise Blocked(f"{listed(missing)}: not trained yet. Run: zxell run --until ablation_table")
-    runs = {name: open_run(project.store.path_of(made.files[name][0]).parent) for name in trials}
+    runs = {name: open_run(store_of(project).path_of(made.files[name][0]).parent) for name in trials}
     measures = _measure(project, certified_corpus(project, upstream), runs)
     by_arm = {arm: [name for name, trial in trials.items() if trial.arm == arm] for arm in arms_of(project)}
     bits = {arm: np.array([measures[name][_BITS] for name in names]) for arm, names in by_arm.items()}
@@ -44,7 +45,7 @@ def tabulate(project: Project, upstream: Chain) -> Outcome:
         "_measured_on": " ".join([*languages_of(project), settings_of(project).split]),
         "_reported": ["ablations", "runs"],
     }
-    return Outcome({"scores": [project.store.put("ablations", ".json", orjson.dumps(measures))]}, facts)
+    return Outcome({"scores": [store_of(project).put("ablations", ".json", orjson.dumps(measures))]}, facts)
 
 
 def _measure(project: Project, corpus: Corpus, runs: dict[str, RunState]) -> dict[str, Measures]:

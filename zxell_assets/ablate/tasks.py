@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from zxell_assets.ingest.formats import format_of
-from zxell_assets.ingest.reading import Origin
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import listed
+from zxell_assets.sources.formats import format_of
+from zxell_assets.sources.reading import Origin
 from zxell_assets.translate.source_files import Row, rows_in
-from zxell_assets.wording import listed
 from zxell_model.errors import BadInput
 from zxell_model.multiple_choice import Question
 

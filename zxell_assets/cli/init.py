@@ -18,8 +18,8 @@ def init(
     ] = None,
 ) -> None:
     """Write a zxell.toml that is sized to the sources."""
+    from zxell_assets.cli.scaffold import create_project
     from zxell_assets.cli.terminal import say
-    from zxell_assets.scaffold import create_project
 
     project = folder_of(folder) / directory
     for line in create_project(project, sources, folder_of(folder), options or []):

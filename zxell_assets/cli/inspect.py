@@ -34,11 +34,11 @@ def peek(
 ) -> None:
     """Read articles from the shards, as the model gets them."""
     from zxell_assets.cli.terminal import say
-    from zxell_assets.inspect.folders import ShardFolder
-    from zxell_assets.inspect.locating import ProjectShards
-    from zxell_assets.inspect.peeking import Order, pick_articles
-    from zxell_assets.settings import SETTINGS_FILE
-    from zxell_assets.shards.audit import token_ratio
+    from zxell_assets.project.settings import SETTINGS_FILE
+    from zxell_assets.show.folders import ShardFolder
+    from zxell_assets.show.locating import ProjectShards
+    from zxell_assets.show.peeking import Order, pick_articles
+    from zxell_assets.tokens.shards.audit import token_ratio
 
     if longest and repetitive:
         raise BadInput("Give --longest or --repetitive, not both.")
@@ -83,7 +83,7 @@ def trace(
 ) -> None:
     """Follow an article between its source and its shard."""
     from zxell_assets.cli.terminal import say
-    from zxell_assets.inspect.tracing import Tracer
+    from zxell_assets.show.tracing import Tracer
 
     project = open_project(folder)
     tracer, path = Tracer(project), folder_of(folder) / wanted
@@ -115,8 +115,8 @@ def audit(
 ) -> None:
     """Run the token checks on shards that were made elsewhere."""
     from zxell_assets.cli.terminal import progress_bar, say, show_table
-    from zxell_assets.inspect.auditing import audit_folder, gate_with
-    from zxell_assets.inspect.folders import ShardFolder
+    from zxell_assets.show.auditing import audit_folder, gate_with
+    from zxell_assets.show.folders import ShardFolder
 
     here, gate = folder_of(folder), gate_with(overrides or [])
     names = [name.strip() for name in languages.split(",")] if languages else None
@@ -142,7 +142,7 @@ def report(folder: Folder = None) -> None:
     project = open_project(folder)
     if not latest_attempts(project):
         raise BadInput("There is nothing to report on yet. Run: zxell run")
-    from zxell_assets.report.page import write_report
+    from zxell_assets.show.report.page import write_report
 
     write_report(project)
     say(str(project.report))

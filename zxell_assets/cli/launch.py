@@ -9,7 +9,7 @@ from zxell_assets.defs.certified_asset import EXIT_STATUS
 from zxell_assets.defs.definitions import definitions_of
 from zxell_assets.defs.instance import open_instance
 from zxell_assets.defs.jobs import ablate, everything, shard_range
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
 from zxell_model.errors import BadInput, Blocked, ZxellError
 
 _INTERRUPTED = "Interrupted. Finished work is kept, and the next run goes on from there."

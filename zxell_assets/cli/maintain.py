@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from zxell_assets.cli.options import Folder, open_project
-from zxell_assets.wording import counted, megabytes
+from zxell_assets.project.wording import counted, megabytes
+from zxell_assets.store.parts import store_of
 from zxell_model.errors import Blocked
 
 
@@ -19,7 +20,7 @@ def gc(
     from zxell_assets.cli.terminal import say, show_table
     from zxell_assets.store.garbage import find_garbage, remove_garbage
 
-    store = open_project(folder).store
+    store = store_of(open_project(folder))
     with store.locked():
         found = find_garbage(store)
     if not found:

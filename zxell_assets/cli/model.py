@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, open_project
+from zxell_assets.store.parts import store_of
 from zxell_model import commands
 from zxell_model.commands import HeldOut
 from zxell_model.errors import BadInput
 
 if TYPE_CHECKING:
-    from zxell_assets.project import Project
+    from zxell_assets.project.folder import Project
     from zxell_model.corpus import Corpus
     from zxell_model.runs import RunState
 
@@ -69,7 +70,7 @@ def _corpus(project: Project) -> Corpus:
     from zxell_assets.store.certificates import certified
     from zxell_assets.training.stage import certified_corpus
 
-    with project.store.locked():
+    with store_of(project).locked():
         chain = certified(project, "shard_index")
     return certified_corpus(project, chain)
 
@@ -83,8 +84,8 @@ def _run(project: Project, name: str | None) -> RunState:
     names = _names(project)
     if name:
         raise BadInput(f"There is no run {name}. The runs are {', '.join(names)}.")
-    built = read_manifest(project.store, "s_baseline_checkpoint", last_passed=True)
-    last = project.store.path_of(built.files["checkpoint"][0]).parent.name if built else None
+    built = read_manifest(store_of(project), "s_baseline_checkpoint", last_passed=True)
+    last = store_of(project).path_of(built.files["checkpoint"][0]).parent.name if built else None
     return open_run(project.runs_dir / (last if last in names else names[-1]))
 
 

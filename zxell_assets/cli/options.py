@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from zxell_assets.project import Project
+    from zxell_assets.project.folder import Project
 
 Folder = Annotated[Path | None, typer.Option("-C", metavar="DIR", help="The project's folder. [default: here]")]
 Overrides = Annotated[
@@ -27,6 +27,6 @@ def folder_of(folder: Path | None) -> Path:
 
 def open_project(folder: Path | None, overrides: list[str] | None = None) -> Project:
     from zxell_assets.cli.terminal import progress_bar
-    from zxell_assets.project import Project
+    from zxell_assets.project.folder import Project
 
     return Project.open(folder_of(folder), overrides or (), progress_bar)

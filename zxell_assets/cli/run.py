@@ -19,8 +19,8 @@ def run(
     overrides: Overrides = None,
 ) -> None:
     """Materialize the graph, skipping what is up to date."""
-    from zxell_assets.store.lineage import ancestors, lineage
-    from zxell_assets.workers import collect_rarely
+    from zxell_assets.project.graph import ancestors, lineage
+    from zxell_assets.project.workers import collect_rarely
 
     project = open_project(folder, overrides)
     assets, names = list(lineage(project)), project.settings.shards.names

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, folder_of, open_project
-from zxell_assets.wording import counted, megabytes
+from zxell_assets.project.wording import counted, megabytes
+from zxell_assets.store.parts import store_of
 from zxell_model.errors import BadInput, Blocked
 
 
@@ -23,10 +24,10 @@ def sync(
 ) -> None:
     """Push the certified shards, or pull shards with no project."""
     from zxell_assets.cli.terminal import progress_bar, say
+    from zxell_assets.share.sync.copying import carry_out, plan_sync
+    from zxell_assets.share.sync.listing import read_small
+    from zxell_assets.share.sync.places import local_path, open_source, open_target
     from zxell_assets.store.certificates import certified
-    from zxell_assets.sync.copying import carry_out, plan_sync
-    from zxell_assets.sync.listing import read_small
-    from zxell_assets.sync.places import local_path, open_source, open_target
     from zxell_model.shard_format import INDEX_FILE
 
     here, index = folder_of(folder), None
@@ -36,8 +37,8 @@ def sync(
     if origin is None:
         project = open_project(folder, overrides)
         # The lock is not held while copying: a shard that a rebuild replaces fails its hash.
-        with project.store.locked():
-            index = project.store.read(certified(project, "shard_index")["shard_index"].files["index"][0])
+        with store_of(project).locked():
+            index = store_of(project).read(certified(project, "shard_index")["shard_index"].files["index"][0])
     elif path is None:
         raise BadInput("--from copies to a folder of this machine. Only a project's certified shards are pushed.")
     with (
@@ -64,7 +65,7 @@ def export_shards(
 ) -> None:
     """Write the certified shards for another trainer."""
     from zxell_assets.cli.terminal import say
-    from zxell_assets.export import exporting
+    from zxell_assets.share.export import exporting
 
     target = (folder_of(folder) / directory).resolve()
     advice = exporting.export_shards(open_project(folder, overrides), trainer, target)

@@ -17,7 +17,7 @@ def status(
 ) -> None:
     """Show what is built, stale or blocked, and why."""
     from zxell_assets.cli.terminal import say
-    from zxell_assets.status import standings
+    from zxell_assets.show.status import standings
 
     found = standings(open_project(folder, overrides))
     if as_json:

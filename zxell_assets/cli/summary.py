@@ -1,9 +1,10 @@
 """What a run closes with."""
 
 from zxell_assets.cli.terminal import say, show_table
-from zxell_assets.project import Project
-from zxell_assets.report.figures import funnel, tokens_by_language
+from zxell_assets.project.folder import Project
+from zxell_assets.show.report.figures import funnel, tokens_by_language
 from zxell_assets.store.certificates import latest_attempts
+from zxell_assets.store.parts import store_of
 
 
 def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
@@ -19,7 +20,7 @@ def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
         places["shards"] = project.shards_dir
     if model := chain.get("s_baseline_checkpoint"):
         sections["Perplexity"] = model.facts["perplexities"]
-        places["checkpoint"] = project.store.path_of(model.files["checkpoint"][0])
+        places["checkpoint"] = store_of(project).path_of(model.files["checkpoint"][0])
     if filtered := chain.get("filtered_translations"):
         sections["Translations"] = filtered.facts["splits"]
     if table := chain.get("ablation_table"):

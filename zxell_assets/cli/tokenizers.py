@@ -23,9 +23,9 @@ def tokenizers(
 ) -> None:
     """Compare vocabulary sizes, language by language."""
     from zxell_assets.cli.terminal import say, show_table
-    from zxell_assets.inspect.folders import load_tokenizer
-    from zxell_assets.tokenizer.comparison import compare_tokenizers
-    from zxell_assets.tokenizer.training import RESERVED_PIECES
+    from zxell_assets.show.folders import load_tokenizer
+    from zxell_assets.tokens.tokenizer.comparison import compare_tokenizers
+    from zxell_assets.tokens.tokenizer.training import RESERVED_PIECES
     from zxell_model.shard_format import MAX_VOCAB_SIZE
 
     project = open_project(folder, overrides)

@@ -4,12 +4,12 @@ from functools import partial
 
 import dagster as dg
 
-from zxell_assets.ablate.recipes import trials_of
 from zxell_assets.ablate.stage import has_runs, train_arms
 from zxell_assets.ablate.table import tabulate
 from zxell_assets.defs.certified_asset import certified_asset
 from zxell_assets.defs.jobs import ABLATION_GROUP
-from zxell_assets.project import Project
+from zxell_assets.project.arms import trials_of
+from zxell_assets.project.folder import Project
 from zxell_assets.store.building import Build, materialize
 
 
@@ -30,6 +30,3 @@ def ablations(project: Project, context: dg.AssetExecutionContext) -> Build:
 def ablation_table(project: Project, context: dg.AssetExecutionContext) -> Build:
     """Each arm on the same native held-out text and multiple-choice tasks, with the spread over seeds."""
     return materialize(project, "ablation_table", tabulate, hold_lock=False)
-
-
-ASSETS = {"ablations": ablations, "ablation_table": ablation_table}

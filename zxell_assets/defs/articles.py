@@ -4,13 +4,13 @@ from functools import partial
 
 import dagster as dg
 
-from zxell_assets.clean.stage import clean_and_check
-from zxell_assets.dedup.stage import remove_duplicates
+from zxell_assets.corpus.cleaning import clean_and_check
+from zxell_assets.corpus.duplicates.stage import remove_duplicates
+from zxell_assets.corpus.splits.stage import split_articles
 from zxell_assets.defs.certified_asset import certified_asset
-from zxell_assets.ingest.stage import read_sources
-from zxell_assets.ingest.watching import sources_unchanged
-from zxell_assets.project import Project
-from zxell_assets.split.stage import split_articles
+from zxell_assets.project.folder import Project
+from zxell_assets.sources.stage import read_sources
+from zxell_assets.sources.watching import sources_unchanged
 from zxell_assets.store.building import Build, materialize
 
 

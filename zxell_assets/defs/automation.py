@@ -2,13 +2,14 @@
 
 import dagster as dg
 
-from zxell_assets import alerts
 from zxell_assets.defs.jobs import everything, shard_range, update_shards
 from zxell_assets.defs.live_runs import close_killed_runs
-from zxell_assets.ingest.watching import all_pieces, sources_stamp
-from zxell_assets.project import Project
-from zxell_assets.settings import SETTINGS_FILE
+from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import SETTINGS_FILE
+from zxell_assets.show import alerts
+from zxell_assets.sources.watching import all_pieces, sources_stamp
 from zxell_assets.store.manifests import read_manifest
+from zxell_assets.store.parts import store_of
 from zxell_model.errors import BadInput
 
 _AUTOMATIC = {"zxell/automatic": "true"}
@@ -53,7 +54,7 @@ def sensors(project: Project) -> list[dg.SensorDefinition]:
     def source_changes(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Brings the shards up to date once a source file has appeared, changed or gone."""
         present = _as_it_is_now(project)
-        stamp, raw = _look_at_sources(present), read_manifest(present.store, "raw_articles")
+        stamp, raw = _look_at_sources(present), read_manifest(store_of(present), "raw_articles")
         if context.cursor == f"launched {stamp}" or (raw and raw.facts["_sources_stamp"] == stamp):
             return dg.SkipReason("No source has changed.")
         if context.cursor != stamp:

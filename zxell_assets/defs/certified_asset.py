@@ -12,19 +12,21 @@ from typing import Any
 
 import dagster as dg
 
-from zxell_assets import alerts
 from zxell_assets.defs.metadata import check_result, describe
-from zxell_assets.project import Project
-from zxell_assets.report.page import refresh_report
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
+from zxell_assets.project.wording import harmless
+from zxell_assets.show import alerts
+from zxell_assets.show.report.page import refresh_report
 from zxell_assets.store.building import Build
-from zxell_assets.store.lineage import lineage
 from zxell_assets.store.manifests import Manifest
-from zxell_assets.wording import harmless
 from zxell_model.errors import Blocked, ZxellError
 
 type Stage = Callable[[Project, dg.AssetExecutionContext], Build]
 type AssetFactory = Callable[[Project], dg.AssetsDefinition]
 EXIT_STATUS = "exit_status"
+STAGES: dict[str, AssetFactory] = {}
+"""By asset. Which of them a project has, and how they connect, is for `project.graph` to say."""
 
 
 def certified_asset(
@@ -63,6 +65,7 @@ def certified_asset(
 
             return as_asset(asset)
 
+        STAGES[name] = define
         return define
 
     return decorate

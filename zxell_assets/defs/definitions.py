@@ -1,42 +1,26 @@
 """The whole code location. `zxell run` and the web UI launch the same jobs."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 
 import dagster as dg
 
-from zxell_assets.defs import articles, automation, shards, training
+from zxell_assets.defs import automation
+from zxell_assets.defs.certified_asset import STAGES
 from zxell_assets.defs.jobs import JOBS, ablate
 from zxell_assets.defs.live_runs import project_resource
-from zxell_assets.project import Project
-from zxell_assets.store.lineage import lineage
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
 
 PROJECT_VARIABLE = "ZXELL_PROJECT"
-ASSETS = {
-    "raw_articles": articles.raw_articles,
-    "cleaned_articles": articles.cleaned_articles,
-    "unique_articles": articles.unique_articles,
-    "split_boundaries": articles.split_boundaries,
-    "tokenizer": shards.tokenizer,
-    "tokenized_shards": shards.tokenized_shards,
-    "shard_index": shards.shard_index,
-    "s_baseline_checkpoint": training.s_baseline_checkpoint,
-    "model_report": training.model_report,
-}
 
 
 def definitions_of(project: Project) -> dg.Definitions:
-    assets = dict(ASSETS)
-    if project.settings.translate:
-        from zxell_assets.defs import translation
-
-        assets |= translation.ASSETS
-    if project.settings.ablate:
-        from zxell_assets.defs import ablations
-
-        assets |= ablations.ASSETS
+    for module in _modules_of_assets(project):
+        import_module(f"zxell_assets.defs.{module}")
     return dg.Definitions(
-        assets=[assets[name](project) for name in lineage(project)],
+        assets=[STAGES[name](project) for name in lineage(project)],
         jobs=[*JOBS, ablate] if project.settings.ablate else JOBS,
         schedules=automation.schedules(project),
         sensors=automation.sensors(project),
@@ -44,6 +28,11 @@ def definitions_of(project: Project) -> dg.Definitions:
         # A process for each step would cost seconds. Stages spread their own work over the cores.
         executor=dg.in_process_executor,
     )
+
+
+def _modules_of_assets(project: Project) -> list[str]:
+    optional = {"translation": project.settings.translate, "ablations": project.settings.ablate}
+    return ["articles", "shards", "training", *(module for module, wanted in optional.items() if wanted)]
 
 
 @dg.definitions

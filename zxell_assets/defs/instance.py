@@ -7,7 +7,7 @@ import dagster as dg
 import yaml
 from filelock import FileLock
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
 

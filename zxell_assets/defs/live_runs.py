@@ -11,8 +11,8 @@ from pathlib import Path
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from zxell_assets import alerts
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.show import alerts
 
 _KILLED = "Its process was killed. Finished work is kept."
 

@@ -6,16 +6,17 @@ from typing import Any
 
 import dagster as dg
 
-from zxell_assets.project import Project
-from zxell_assets.report.plots import plots_of
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import harmless
+from zxell_assets.show.report.plots import plots_of
 from zxell_assets.store.manifests import Check, Facts, Manifest
-from zxell_assets.wording import harmless
+from zxell_assets.store.parts import store_of
 
 _COLUMNS = 110
 
 
 def describe(project: Project, manifest: Manifest) -> dict[str, Any]:
-    images = plots_of(project.store, manifest)
+    images = plots_of(store_of(project), manifest)
     plots = {name: dg.MetadataValue.md(f"![{name}]({image})") for name, image in images.items()}
     return {**as_metadata(manifest.facts), **plots}
 

@@ -6,11 +6,11 @@ import dagster as dg
 
 from zxell_assets.defs.certified_asset import certified_asset
 from zxell_assets.defs.metadata import as_metadata
-from zxell_assets.project import Project
-from zxell_assets.shards.index import index_shards
-from zxell_assets.shards.stage import has_shards, write_shards
+from zxell_assets.project.folder import Project
 from zxell_assets.store.building import Build, materialize
-from zxell_assets.tokenizer.stage import make_tokenizer
+from zxell_assets.tokens.shards.index import index_shards
+from zxell_assets.tokens.shards.stage import has_shards, write_shards
+from zxell_assets.tokens.tokenizer.stage import make_tokenizer
 
 
 @certified_asset(

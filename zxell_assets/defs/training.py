@@ -11,8 +11,9 @@ from typing import Any
 import dagster as dg
 
 from zxell_assets.defs.certified_asset import certified_asset
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
 from zxell_assets.store.building import Build, materialize
+from zxell_assets.store.parts import store_of
 from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_report import report_on_model
 from zxell_assets.training.stage import CANARY, has_its_parent, train_model
@@ -39,7 +40,7 @@ def s_baseline_checkpoint(project: Project, context: dg.AssetExecutionContext) -
 def model_report(project: Project, context: dg.AssetExecutionContext) -> Build:
     """Perplexity and bits per byte on all of val and test, curves, samples, summaries' chrF and a model card."""
     build = materialize(project, "model_report", report_on_model, hold_lock=False)
-    context.add_asset_metadata({"curves": _picture(project.store.read(build.manifest.files["curves"][0]))})
+    context.add_asset_metadata({"curves": _picture(store_of(project).read(build.manifest.files["curves"][0]))})
     return build
 
 

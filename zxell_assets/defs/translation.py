@@ -5,9 +5,10 @@ from functools import partial
 import dagster as dg
 
 from zxell_assets.defs.certified_asset import certified_asset
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.sources.watching import sources_unchanged
 from zxell_assets.store.building import Build, materialize
-from zxell_assets.translate.recipes import require_libraries
+from zxell_assets.translate.branch import require_libraries
 
 GROUP = "translation"
 
@@ -17,7 +18,7 @@ def translation_source(project: Project, context: dg.AssetExecutionContext) -> B
     """The documents to translate, with their metadata: those of `translate.source`, or the project's train articles."""
     from zxell_assets.translate.source import gather_source
 
-    return materialize(project, "translation_source", gather_source)
+    return materialize(project, "translation_source", gather_source, still_current=partial(sources_unchanged, project))
 
 
 @certified_asset(
@@ -87,13 +88,3 @@ def filtered_translations(project: Project, context: dg.AssetExecutionContext) -
     from zxell_assets.translate.filtering import filter_translations
 
     return materialize(project, "filtered_translations", filter_translations)
-
-
-ASSETS = {
-    "translation_source": translation_source,
-    "translated_documents": translated_documents,
-    "checked_translations": checked_translations,
-    "quality_pilot": quality_pilot,
-    "quality_proxy": quality_proxy,
-    "filtered_translations": filtered_translations,
-}

@@ -5,14 +5,14 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from zxell_assets.project import Project
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
 from zxell_assets.store import catalog
 from zxell_assets.store.certificates import Chain, certified_upstream, standing
 from zxell_assets.store.garbage import at_work
-from zxell_assets.store.lineage import lineage
 from zxell_assets.store.manifests import Manifest, Outcome, write_manifest
-from zxell_assets.store.parts import every_file
-from zxell_assets.store.sealed import digest
+from zxell_assets.store.parts import every_file, store_of
 
 
 class Build(NamedTuple):
@@ -29,7 +29,7 @@ def materialize(
     hold_lock: bool = True,
 ) -> Build:
     """`hold_lock=False` is for work that takes hours and writes only to a folder of its own."""
-    recipe, store = lineage(project)[asset], project.store
+    recipe, store = lineage(project)[asset], store_of(project)
     throughout, briefly = (store.locked(), nullcontext) if hold_lock else (at_work(store), store.locked)
     with throughout:
         with briefly():

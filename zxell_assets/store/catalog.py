@@ -6,11 +6,12 @@ from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from zxell_assets.project import Project
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.folder import Project
 from zxell_assets.store.certificates import Chain, latest_attempts
-from zxell_assets.store.parts import Store, Stored
+from zxell_assets.store.parts import Store, Stored, store_of
 from zxell_assets.store.reasons import Reason
-from zxell_assets.store.sealed import digest, read_sealed, write_sealed
+from zxell_assets.store.sealed import read_sealed, write_sealed
 
 _TEXT = "id VARCHAR, channel VARCHAR, lang VARCHAR, pub_date TIMESTAMPTZ, text VARCHAR"
 # Until its asset is built from the data that the other views show, a view is an empty table.
@@ -26,7 +27,7 @@ _EMPTY = {
 
 
 def publish(project: Project) -> None:
-    store, record = project.store, project.store.folder / "catalog.json"
+    store, record = store_of(project), store_of(project).folder / "catalog.json"
     chain = latest_attempts(project)
     views = dict(_views(store, chain))
     if project.settings.translate:

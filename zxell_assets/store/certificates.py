@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from zxell_assets.project import Project
-from zxell_assets.store.lineage import ancestors, lineage
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import ancestors, lineage
 from zxell_assets.store.manifests import Manifest, read_manifest
-from zxell_assets.store.parts import every_file
+from zxell_assets.store.parts import every_file, store_of
 from zxell_model.errors import Blocked
 
 type State = Literal["built", "missing", "stale", "blocked"]
@@ -23,7 +23,7 @@ class Standing(NamedTuple):
 def standing(project: Project, asset: str, upstream: Chain) -> Standing:
     """Whether the asset's manifest still certifies it, given certificates for all that it is made from."""
     recipe = lineage(project)[asset]
-    manifest = read_manifest(project.store, asset)
+    manifest = read_manifest(store_of(project), asset)
     if manifest is None:
         return Standing("missing", "it has not been built", None)
     if manifest.recipe != recipe.fingerprint(project):
@@ -35,7 +35,7 @@ def standing(project: Project, asset: str, upstream: Chain) -> Standing:
         failure = manifest.failures[0]
         return Standing("blocked", f"its check {failure.name} failed: {failure.message}", manifest)
     for stored in every_file(manifest.files):
-        if not project.store.intact(stored):
+        if not store_of(project).intact(stored):
             return Standing("stale", f"data/{stored.path} is missing, or was changed after its check", manifest)
     return Standing("built", "up to date", manifest)
 
@@ -64,11 +64,11 @@ def latest_attempts(project: Project) -> Chain:
     """Manifests that belong together, whether or not their checks passed. For showing data, never for building on."""
     chain: Chain = {}
     for asset in lineage(project):
-        manifest = read_manifest(project.store, asset)
+        manifest = read_manifest(store_of(project), asset)
         if (
             manifest
             and all(name in chain and chain[name].content == content for name, content in manifest.inputs.items())
-            and all(map(project.store.intact, every_file(manifest.files)))
+            and all(map(store_of(project).intact, every_file(manifest.files)))
         ):
             chain[asset] = manifest
     return chain

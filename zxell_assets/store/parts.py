@@ -8,10 +8,12 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import xxhash
 from filelock import FileLock
 
+from zxell_assets.project.folder import Project
 from zxell_assets.store.sealed import read_sealed, write_sealed
 from zxell_model.errors import Blocked
 from zxell_model.files import sha256_of, write_atomically
@@ -175,3 +177,11 @@ class Store:
     def _stamp(self, stored: Stored) -> str:
         stat = self.path_of(stored).stat()
         return f"{stored.sha256[:16]} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+
+
+_STORES = WeakKeyDictionary[Project, Store]()
+
+
+def store_of(project: Project) -> Store:
+    """The same one each time, since it remembers which files it has hashed."""
+    return _STORES.setdefault(project, Store(project.data))

@@ -1,20 +1,16 @@
 """Small JSON records that carry their format version and their own hash, so that any change to one is noticed."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from zxell_assets.project.fingerprints import digest
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
 
 FORMAT = 2
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(to_jsonable_python(values), sort_keys=True).encode()).hexdigest()
 
 
 def write_sealed(path: Path, record: object) -> None:

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
 from zxell_assets.store.garbage import is_part, task_records
-from zxell_assets.store.lineage import lineage
 from zxell_assets.store.manifests import Manifest, read_manifest, stored_manifests, write_manifest
-from zxell_assets.store.parts import Store, Stored, every_file
+from zxell_assets.store.parts import Store, Stored, every_file, store_of
 from zxell_assets.store.sealed import read_sealed
 from zxell_model.errors import Blocked
 from zxell_model.runs import STATE_FILE, TRAINED_ON_FILE, read_run
@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
 
 def verify_store(project: Project) -> Verdict:
     """Withdraws the trust in each damaged file, so that the next run builds it again."""
-    store = project.store
+    store = store_of(project)
     with store.locked():
         damage, owners = _check_records(store), _owners(project)
         run_of, unreadable = _run_files(project)
@@ -105,7 +105,7 @@ def _check_records(store: Store) -> list[Damage]:
 
 def _owners(project: Project) -> dict[Stored, str | None]:
     """Every stored file, with the first asset that needs it."""
-    store, owners = project.store, dict[str, tuple[Stored, str | None]]()
+    store, owners = store_of(project), dict[str, tuple[Stored, str | None]]()
     manifests = {path.stem: Manifest.model_validate(read_sealed(path)) for path in stored_manifests(store)}
     graph = lineage(project)
     for asset in (name for name in dict.fromkeys([*graph, *manifests]) if name in manifests and "." not in name):

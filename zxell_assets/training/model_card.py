@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from zxell_assets.report.figures import funnel, tokens_by_language
+from zxell_assets.project.wording import excerpt
+from zxell_assets.show.report.figures import funnel, tokens_by_language
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Facts
-from zxell_assets.wording import excerpt
 from zxell_model.runs import CURVES_FILE, RunState
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.")

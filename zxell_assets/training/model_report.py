@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import harmless
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
+from zxell_assets.store.parts import store_of
 from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_card import model_card
 from zxell_assets.training.stage import certified_corpus, run_of
-from zxell_assets.wording import harmless
 from zxell_model.articles import is_among
 from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
 from zxell_model.scores import SplitScores
@@ -29,7 +30,7 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
     from zxell_model.hardware import choose_device
     from zxell_model.sampling import continue_text
 
-    store, device = project.store, project.settings.train.device
+    store, device = store_of(project), project.settings.train.device
     corpus, run = certified_corpus(project, upstream), run_of(project, upstream["s_baseline_checkpoint"])
     tokenizer, seen = load_tokenizer(run), trained_on(run)
     with store.locked():

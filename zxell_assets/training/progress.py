@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from zxell_assets.project import Advance
+from zxell_assets.project.folder import Advance
 from zxell_model.runs import LogLine
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from zxell_assets.project import Project
-from zxell_assets.shards.layout import rows_of_shard
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Manifest, Outcome
+from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.shards.layout import rows_of_shard
 from zxell_assets.training.progress import following
-from zxell_assets.wording import excerpt, listed
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.findings import CANARY_FILE, CanaryTripped, EasyArticle, Findings
@@ -23,7 +24,7 @@ LISTED_ARTICLES = 20
 
 def certified_corpus(project: Project, chain: Chain) -> Corpus:
     """Once they are open, a rebuild of the shards cannot disturb their reader, so the lock is held only until then."""
-    store = project.store
+    store = store_of(project)
     with store.locked():
         certified_index = ShardIndex.model_validate_json(store.read(chain["shard_index"].files["index"][0]))
         try:
@@ -37,7 +38,7 @@ def certified_corpus(project: Project, chain: Chain) -> Corpus:
 
 
 def run_of(project: Project, checkpoint: Manifest) -> RunState:
-    return open_run(project.store.path_of(checkpoint.files["checkpoint"][0]).parent)
+    return open_run(store_of(project).path_of(checkpoint.files["checkpoint"][0]).parent)
 
 
 def has_its_parent(project: Project, checkpoint: Manifest) -> bool:
@@ -73,7 +74,7 @@ def train_model(project: Project, upstream: Chain, on_log: Callable[[LogLine, Pa
         verdict = "The loss stayed finite. Val has no article to evaluate, so nothing else was watched."
     elif settings.canary_exempt:
         verdict += f" Exempt: {listed(settings.canary_exempt)}."
-    files = {"checkpoint": [project.store.adopt(run.checkpoint, str(run.checkpoint_sha256))]}
+    files = {"checkpoint": [store_of(project).adopt(run.checkpoint, str(run.checkpoint_sha256))]}
     return Outcome(files, facts, [Check(name=CANARY, passed=True, message=verdict)])
 
 
@@ -91,7 +92,7 @@ def _explain(project: Project, upstream: Chain, report: Findings, details: Path)
 
 
 def _name_articles(project: Project, upstream: Chain, easy: list[EasyArticle]) -> list[str]:
-    articles, shards = Articles(project.store, upstream), project.settings.shards
+    articles, shards = Articles(store_of(project), upstream), project.settings.shards
     rows_in = {
         name: rows_of_shard(articles, shards.names.index(name.removesuffix(".bin")), shards.train)
         for name in {article.shard for article in easy}

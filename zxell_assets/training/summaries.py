@@ -8,8 +8,8 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 from sentencepiece import SentencePieceProcessor
 
-from zxell_assets.clean.articles import clean_articles
-from zxell_assets.split.boundaries import TEST
+from zxell_assets.corpus.splits.boundaries import TEST
+from zxell_assets.steps.articles import clean_articles
 from zxell_assets.store.articles import Articles
 from zxell_model.model import Decoder
 from zxell_model.sampling import continue_text

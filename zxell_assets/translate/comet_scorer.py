@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from zxell_assets.project import Project
-from zxell_assets.translate.recipes import settings_of
+from zxell_assets.project.folder import Project
+from zxell_assets.translate.branch import settings_of
 from zxell_model.errors import BadInput
 
 _PROGRAM = """

@@ -8,7 +8,7 @@ from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 from threadpoolctl import threadpool_limits
 
-from zxell_assets.wording import excerpt
+from zxell_assets.project.wording import excerpt
 
 type Row = dict[str, object]
 

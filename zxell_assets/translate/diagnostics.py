@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.quality.lengths import FEWEST_ARTICLES
+from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
+from zxell_assets.project.translate_settings import BUCKETS
+from zxell_assets.project.wording import listed, percent
 from zxell_assets.store.manifests import Check, Facts
-from zxell_assets.translate.settings import BUCKETS
-from zxell_assets.wording import listed, percent
 
 _RATIO_BINS = np.linspace(0, 2, 51)
 # Of the median ratio, since each pair of languages has its own.

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from zxell_assets.project.translate_settings import BUCKETS, TranslateSettings
 from zxell_assets.translate import chunking
 from zxell_assets.translate.chunking import Chunk
 from zxell_assets.translate.faults import fault_of
-from zxell_assets.translate.settings import BUCKETS, TranslateSettings
 from zxell_assets.translate.translator import Reply, Request, Translator
 
 # Figures, rules and bare addresses read the same in every language, and models garble them.

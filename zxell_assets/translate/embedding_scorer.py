@@ -10,10 +10,10 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
 from zxell_assets.translate import hub
+from zxell_assets.translate.branch import settings_of
 from zxell_assets.translate.features import WORD
-from zxell_assets.translate.recipes import settings_of
 from zxell_model.errors import BadInput
 
 _KEY = "translate.quality.model"

@@ -11,9 +11,9 @@ import requests
 from babel import Locale
 from requests.adapters import HTTPAdapter
 
-from zxell_assets.translate.settings import TranslateSettings
+from zxell_assets.project.translate_settings import TranslateSettings
+from zxell_assets.project.wording import counted, excerpt
 from zxell_assets.translate.translator import Capacity, Reply, Request
-from zxell_assets.wording import counted, excerpt
 from zxell_model.errors import BadInput, ZxellError
 
 # The server's tokenizer is not at hand. This counts a little more than most do, and retries mend the rest.

@@ -3,13 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import STRICTNESS, QualitySettings
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Facts, Outcome
+from zxell_assets.store.parts import store_of
+from zxell_assets.translate.branch import settings_of
 from zxell_assets.translate.coverage import metadata_coverage, topic_coverage
 from zxell_assets.translate.pilot import read_columns, read_rows
-from zxell_assets.translate.recipes import settings_of
-from zxell_assets.translate.settings import STRICTNESS, QualitySettings
 
 _COMET_THRESHOLDS = (0.50, 0.55, 0.60)
 _QUANTILES = (0.10, 0.25, 0.50)
@@ -17,7 +18,7 @@ _SAMPLE = 5000
 
 
 def filter_translations(project: Project, upstream: Chain) -> Outcome:
-    store, settings = project.store, settings_of(project)
+    store, settings = store_of(project), settings_of(project)
     parts = upstream["checked_translations"].files["documents"]
     table = read_columns(store, parts, ["id", "text_hash"])
     scores, thresholds, least = np.zeros(len(table)), [], 0

@@ -6,23 +6,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.project import Project
-from zxell_assets.quality.exclusions import as_toml
-from zxell_assets.quality.lengths import FEWEST_ARTICLES
-from zxell_assets.settings import Exclusion
-from zxell_assets.split.benchmarks import benchmark_index, has_benchmark_text
-from zxell_assets.split.boundaries import REJECTED
+from zxell_assets.corpus.gate.exclusions import as_toml
+from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
+from zxell_assets.corpus.splits.benchmarks import benchmark_index, has_benchmark_text
+from zxell_assets.corpus.splits.boundaries import REJECTED
+from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import Exclusion
+from zxell_assets.project.wording import counted, excerpt, listed, percent
+from zxell_assets.project.workers import Task
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Outcome
-from zxell_assets.store.parts import Stored, merged
+from zxell_assets.store.parts import Stored, merged, store_of
 from zxell_assets.store.reasons import MEANINGS, SUSPECTS, Reason
+from zxell_assets.store.tasks import run_stored
 from zxell_assets.translate import diagnostics
+from zxell_assets.translate.branch import glotlid_path, settings_of
 from zxell_assets.translate.leaks import HeldOut
-from zxell_assets.translate.recipes import glotlid_path, settings_of
 from zxell_assets.translate.screening import screen_part
-from zxell_assets.wording import counted, excerpt, listed, percent
-from zxell_assets.workers import Task, run_stored
 from zxell_model.errors import BadInput, Blocked
 
 _COST_OF_A_BYTE = 10
@@ -32,7 +33,7 @@ _MEANINGS = MEANINGS | {Reason.leak: "it, or its source, shares most of its text
 
 
 def check_translations(project: Project, upstream: Chain) -> Outcome:
-    store, settings, translated = project.store, project.settings, upstream["translated_documents"]
+    store, settings, translated = store_of(project), project.settings, upstream["translated_documents"]
     if missing := translated.facts["_missing_partitions"]:
         raise Blocked(f"{listed(missing)}: not translated yet. Run: zxell run --until translated_documents")
     own = settings_of(project)
@@ -70,7 +71,7 @@ def check_translations(project: Project, upstream: Chain) -> Outcome:
 
 def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterator[tuple[pa.Table, np.ndarray]]:
     """Each part, and a `Reason` for each of its rows. Later assignments win."""
-    store, held_out, benchmarks = project.store, HeldOut(articles), benchmark_index(project)
+    store, held_out, benchmarks = store_of(project), HeldOut(articles), benchmark_index(project)
     hashes = np.concatenate([store.read_table(part, ["text_hash"])["text_hash"].to_numpy() for part in parts])
     is_copy = np.ones(len(hashes), np.bool_)
     is_copy[np.unique(hashes, return_index=True)[1]] = False
@@ -122,7 +123,7 @@ def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored]) -> 
         rows, firsts = np.flatnonzero(is_suspect), np.cumsum([0, *(part.rows for part in parts)])
         for row in rows[:3].tolist():
             part = int(np.searchsorted(firsts, row, "right")) - 1
-            text = project.store.read_table(parts[part], ["text"])["text"][row - firsts[part]].as_py()
+            text = store_of(project).read_table(parts[part], ["text"])["text"][row - firsts[part]].as_py()
             lines.append(f"  {excerpt(ledger['id'][row].as_py(), 60)} ({ledger['reason'][row]}): {excerpt(text)}")
         lines.append("The view rejected_translations lists them all. Mend their source or the translator.")
         if len(rows) <= _LISTED_IDS:

@@ -10,8 +10,8 @@ import huggingface_hub
 from filelock import FileLock
 from huggingface_hub import constants
 
-from zxell_assets.project import Project
-from zxell_assets.store.sealed import digest
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.folder import Project
 from zxell_model.errors import BadInput
 
 _SMALL_FILES = ["*.json", "*.model", "*.spm", "vocab.txt"]

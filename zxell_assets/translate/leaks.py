@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from zxell_assets.dedup.overlap import SIDE, measure_overlaps
-from zxell_assets.dedup.shingles import fingerprint_tables
-from zxell_assets.kernels import lists_of, ranges, utf8_of
-from zxell_assets.split.boundaries import TEST, VAL
-from zxell_assets.split.leaks import MOSTLY
+from zxell_assets.corpus.duplicates.overlap import SIDE, measure_overlaps
+from zxell_assets.corpus.duplicates.shingles import fingerprint_tables
+from zxell_assets.corpus.splits.boundaries import TEST, VAL
+from zxell_assets.corpus.splits.leaks import MOSTLY
+from zxell_assets.kernels.columns import lists_of, ranges, utf8_of
 from zxell_assets.store.articles import Articles, Selection
 
 # Sketches are samples, so they propose pairs well below the share that the texts must then show.

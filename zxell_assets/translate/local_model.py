@@ -8,9 +8,9 @@ from typing import NamedTuple
 import ctranslate2
 from sentencepiece import SentencePieceProcessor
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_assets.translate import hub
-from zxell_assets.translate.settings import TranslateSettings
 from zxell_assets.translate.translator import Capacity, Reply, Request
 from zxell_assets.translate.unknowns import UNKNOWN, restore_unknowns
 from zxell_model.errors import BadInput

@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from zxell_assets.project import Project
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import BUCKETS
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome, read_manifest
-from zxell_assets.store.parts import Store, Stored
-from zxell_assets.store.sealed import digest
+from zxell_assets.store.parts import Store, Stored, store_of
+from zxell_assets.translate.branch import settings_of
 from zxell_assets.translate.chunking import paragraphs, sentences
-from zxell_assets.translate.recipes import settings_of
-from zxell_assets.translate.settings import BUCKETS
 
 # Scorers read a few sentences at a time.
 _SEGMENT_CHARACTERS = 500
@@ -23,7 +23,7 @@ _FEWEST_OF_A_STRATUM = 2
 
 
 def score_pilot(project: Project, upstream: Chain) -> Outcome:
-    store, quality = project.store, settings_of(project).quality
+    store, quality = store_of(project), settings_of(project).quality
     parts = upstream["checked_translations"].files["documents"]
     rows = stratified_sample(read_columns(store, parts, ["bucket", "length_ratio", "text_hash"]), quality.pilot)
     pilot = read_rows(store, parts, rows)

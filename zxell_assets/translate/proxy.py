@@ -10,14 +10,15 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from zxell_assets.project import Project
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import counted
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Facts, Outcome
+from zxell_assets.store.parts import store_of
+from zxell_assets.translate.branch import glotlid_path, settings_of
 from zxell_assets.translate.damage import DAMAGES
 from zxell_assets.translate.features import Features, features_of
-from zxell_assets.translate.recipes import glotlid_path, settings_of
 from zxell_assets.translate.sentence_language import identifier
-from zxell_assets.wording import counted
 
 _FOLDS = 5
 _FEWEST_TO_LEARN_FROM = 50
@@ -55,7 +56,7 @@ class Proxy:
 
 
 def fit_proxy(project: Project, upstream: Chain) -> Outcome:
-    store, parts = project.store, upstream["checked_translations"].files["documents"]
+    store, parts = store_of(project), upstream["checked_translations"].files["documents"]
     pilot = store.read_table(upstream["quality_pilot"].files["pilot"][0])
     facts: Facts = {"pilot_documents": len(pilot)}
     if len(pilot) >= _FEWEST_TO_LEARN_FROM:

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.clean.articles import clean_articles
-from zxell_assets.clean.personal_data import find_personal_data
-from zxell_assets.hashing import hash_texts
-from zxell_assets.quality.screening import screen
-from zxell_assets.settings import CleanSettings, GateSettings
+from zxell_assets.kernels.hashing import hash_texts
+from zxell_assets.project.settings import CleanSettings, GateSettings
+from zxell_assets.steps.articles import clean_articles
+from zxell_assets.steps.repairs.personal_data import find_personal_data
+from zxell_assets.steps.screening import screen
 from zxell_assets.store.parts import Files, Store, Stored
 from zxell_assets.translate.features import Features, features_of
 from zxell_assets.translate.sentence_language import identifier

@@ -8,25 +8,27 @@ import orjson
 import pyarrow as pa
 import xxhash
 
-from zxell_assets.project import Project
-from zxell_assets.split.boundaries import TRAIN
+from zxell_assets.corpus.splits.boundaries import TRAIN
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import counted, excerpt
+from zxell_assets.sources.watching import present_stamp, translation_files
 from zxell_assets.store.articles import Articles, format_day
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
-from zxell_assets.translate.recipes import settings_of, source_files
+from zxell_assets.store.parts import store_of
+from zxell_assets.translate.branch import settings_of
 from zxell_assets.translate.source_files import Document, documents_in
-from zxell_assets.wording import counted, excerpt
 from zxell_model.errors import BadInput
 
 _PART_CHARACTERS = 8_000_000
 
 
 def gather_source(project: Project, upstream: Chain) -> Outcome:
-    settings = settings_of(project)
+    settings, stamp = settings_of(project), present_stamp(project, "translation_source")
     if settings.source:
-        documents = _with_unique_ids(document for file in source_files(project) for document in documents_in(file))
+        documents = _with_unique_ids(document for file in translation_files(project) for document in documents_in(file))
     else:
-        documents = _train_articles(Articles(project.store, upstream), settings.source_lang)
+        documents = _train_articles(Articles(store_of(project), upstream), settings.source_lang)
     if longest := settings.max_document_bytes:
         documents = (document for document in documents if len(document.text.encode()) <= longest)
     if settings.max_documents:
@@ -35,13 +37,17 @@ def gather_source(project: Project, upstream: Chain) -> Outcome:
     for group in _in_parts(documents):
         columns = dict(zip(Document._fields, zip(*group, strict=True), strict=True))
         table = pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()})
-        parts.append(project.store.put_table("source_documents", table))
+        parts.append(store_of(project).put_table("source_documents", table))
         size += table["text"].nbytes
     if not parts:
         where = settings.source or f"train, in {settings.source_lang},"
         within = f" of at most {counted(longest, 'byte')}" if longest else ""
         raise BadInput(f"There is nothing to translate: {where} has no document{within}. See translate.source.")
-    facts = {"documents": sum(part.rows for part in parts), "text_megabytes": round(size / 1e6, 2)}
+    facts = {
+        "documents": sum(part.rows for part in parts),
+        "text_megabytes": round(size / 1e6, 2),
+        "_sources_stamp": stamp,
+    }
     return Outcome({"documents": parts}, facts)
 
 

@@ -9,10 +9,10 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from zxell_assets.ingest.columns import candidates
-from zxell_assets.ingest.reading import Origin, Reading
-from zxell_assets.ingest.settings import SourceSettings
-from zxell_assets.wording import excerpt, listed
+from zxell_assets.project.source_settings import SourceSettings
+from zxell_assets.project.wording import excerpt, listed
+from zxell_assets.sources.columns import candidates
+from zxell_assets.sources.reading import Origin, Reading
 from zxell_model.errors import BadInput
 
 type Row = dict[str, Any]

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 from filelock import FileLock
 
-from zxell_assets.project import Project
-from zxell_assets.settings import ComputeSettings
+from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import ComputeSettings
+from zxell_assets.project.translate_settings import TranslateSettings
+from zxell_assets.project.wording import counted, percent
+from zxell_assets.project.workers import Task, run_all
 from zxell_assets.store.certificates import Chain, standing
 from zxell_assets.store.manifests import Check, Manifest, Outcome
-from zxell_assets.store.parts import Store, Stored
-from zxell_assets.store.sealed import digest
+from zxell_assets.store.parts import Store, Stored, store_of
+from zxell_assets.translate.branch import settings_of
 from zxell_assets.translate.documents import Translation, translate_documents
 from zxell_assets.translate.faults import MEANINGS
 from zxell_assets.translate.journal import Journal
-from zxell_assets.translate.recipes import settings_of
-from zxell_assets.translate.settings import TranslateSettings
 from zxell_assets.translate.source import stable_hash
 from zxell_assets.translate.translator import Translator
-from zxell_assets.wording import counted, percent
-from zxell_assets.workers import Task, run_all
 from zxell_model.errors import Blocked
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _shards_of(project: Project, texts: list[str]) -> list[str]:
 
 def _pending(project: Project, journal: Journal, part: Stored, shards: set[str]) -> list[tuple[int, int]]:
     """The row and size of each text that is still to do. Like sizes stand together, to be batched together."""
-    texts = project.store.read_table(part, ["text"])["text"].to_pylist()
+    texts = store_of(project).read_table(part, ["text"])["text"].to_pylist()
     own = {
         text: row
         for row, (text, shard) in enumerate(zip(texts, _shards_of(project, texts), strict=True))
@@ -93,7 +93,7 @@ def _translate(project: Project, journal: Journal, pending: dict[Stored, list[tu
         task_bytes = max(task_bytes, 200_000 * settings.concurrency)
         project = replace(project, settings=project.settings.model_copy(update={"compute": ComputeSettings(workers=1)}))
     tasks = [
-        Task((project.store, part, [rows[at][0] for at in group], journal, settings, model), _COST_OF_A_BYTE * size)
+        Task((store_of(project), part, [rows[at][0] for at in group], journal, settings, model), _COST_OF_A_BYTE * size)
         for part, rows in pending.items()
         for group, size in _groups([size for _, size in rows], task_bytes)
     ]
@@ -157,7 +157,7 @@ def _collect(project: Project, journal: Journal, parts: list[Stored], shards: se
     counts: Counter[tuple[str, bool]] = Counter()
     reasons: Counter[str] = Counter()
     for part in parts:
-        source = project.store.read_table(part).rename_columns({"text": "source"})
+        source = store_of(project).read_table(part).rename_columns({"text": "source"})
         names = _shards_of(project, source["source"].to_pylist())
         source = source.filter([name in shards for name in names])
         results = [result for result in journal.recall(source["source"].to_pylist()) if result]
@@ -165,7 +165,7 @@ def _collect(project: Project, journal: Journal, parts: list[Stored], shards: se
             raise Blocked(f"{journal.path} did not read back as it was written. Check the disk, and run again.")
         own = pa.Table.from_pylist([result._asdict() for result in results], _TRANSLATION)
         table = pa.table([*source.columns, *own.columns], [*source.column_names, *Translation._fields])
-        files.append(project.store.put_table("documents", table))
+        files.append(store_of(project).put_table("documents", table))
         counts.update(zip(filter(shards.__contains__, names), (not result.reason for result in results), strict=True))
         reasons.update(result.reason for result in results if result.reason)
         retries += sum(result.retries for result in results)

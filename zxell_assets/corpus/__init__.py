@@ -1,0 +1,1 @@
+"""What needs every article: boilerplate, the gate, duplicates, splits and leaks."""

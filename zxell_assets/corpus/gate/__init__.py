@@ -1,0 +1,1 @@
+"""The checks that weigh what the steps found."""

@@ -1,0 +1,126 @@
+"""Finding the articles that hold most of another's text."""
+
+import numpy as np
+from numba import uint64
+from numpy.typing import NDArray
+
+from zxell_assets.corpus.duplicates.comparing import Comparer
+from zxell_assets.kernels.columns import Bytes, Offsets, distinct, inner_kernel, kernel, lists_of, ranges
+from zxell_assets.kernels.hashing import Hashes
+from zxell_assets.kernels.intrinsics import prefetch
+from zxell_assets.project.folder import Project
+from zxell_assets.project.workers import Task, run_all
+from zxell_assets.store.articles import Articles, Rows, Selection
+from zxell_assets.store.parts import Store, Stored
+
+MOSTLY = 0.5
+# Sketches are samples, so they propose pairs well below the share that the texts must then show.
+_PROPOSED_SHARE = 0.25
+# A run of words that so many articles have is a stock phrase or a template, and nobody's leak.
+_STOCK = 50
+_KEYS_IN_A_BUCKET = 4
+# Each needs a copy of the keys, so there are few.
+_SEARCHES = 4
+
+type Sketch = NDArray[np.uint32]
+
+
+def find_containers(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:
+    """Pairs of one of `rows` and one of `others` that holds most of it."""
+    store, parts = articles.store, articles.chain["cleaned_articles"].files["sketches"]
+    entries = [np.empty(0, np.uint64)]
+    for part, within in articles.by_part(np.sort(rows)):
+        values, offsets = lists_of(store.read_table(parts[part]).take(within)["sketch"])
+        owners = np.repeat(within + articles.firsts[part], np.diff(offsets)).astype(np.uint64)
+        entries.append(values.astype(np.uint64) << np.uint64(32) | owners)
+    index = distinct(np.concatenate(entries))
+    keys, owners = (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
+
+    groups = [(parts[n::_SEARCHES], articles.firsts[n:-1:_SEARCHES]) for n in range(min(len(parts), _SEARCHES))]
+    tasks = [Task((store, own, firsts, others, keys, owners), sum(part.size for part in own)) for own, firsts in groups]
+    found = run_all(project, "Looking for leaks", _search, tasks)
+    is_stock: Selection = np.stack([seen for seen, _ in found]).sum(axis=0, dtype=np.uint16) > _STOCK
+    places, holders = np.concatenate([hits[~is_stock[hits[:, 0]]] for _, hits in found]).T
+
+    first_places = np.maximum.accumulate(np.arange(len(keys)) * (np.diff(keys, prepend=keys[:1]) != 0))
+    distinctive = np.bincount(owners[~is_stock[first_places]], minlength=len(articles))
+    counts = np.bincount(first_places, minlength=len(keys))[places]
+    pairs = owners[ranges(places, counts)].astype(np.int64) << 32 | np.repeat(holders, counts)
+    pairs, shared = np.unique(pairs[pairs >> 32 != pairs & 0xFFFFFFFF], return_counts=True)
+    pairs = pairs[shared >= _PROPOSED_SHARE * distinctive[pairs >> 32]]
+    proposed = np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
+    return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
+
+
+def _search(
+    store: Store, parts: list[Stored], firsts: Rows, others: Selection, keys: Sketch, owners: Sketch
+) -> tuple[Bytes, Rows]:
+    """At each key's first place, how many articles of these parts have it; and pairs of that place and an article."""
+    sieve, directory = _index(keys)
+    seen, hits = np.zeros(len(keys), np.uint8), []
+    for first, part in zip(firsts, parts, strict=True):
+        found = _probe(*lists_of(store.read_table(part)["sketch"]), first, others, keys, sieve, directory, seen)
+        # Most hits are an article's own keys, which no other has.
+        places, following = found[:, 0], np.minimum(found[:, 0] + 1, len(keys) - 1)
+        hits.append(found[(owners[places] != found[:, 1]) | (keys[following] == keys[places])])
+    return seen, np.concatenate(hits)
+
+
+@inner_kernel
+def _bucket_and_bits(value: np.uint32, buckets: int) -> tuple[np.uint64, np.uint64]:
+    """Keys are spread evenly, so their order is that of their buckets."""
+    mixed, one = uint64(value) * uint64(0x9E3779B97F4A7C15), uint64(1)
+    bits = one << (mixed >> uint64(58)) | one << (mixed >> uint64(52) & uint64(63))
+    return uint64(value) * uint64(buckets) >> uint64(32), bits | one << (mixed >> uint64(46) & uint64(63))
+
+
+@kernel
+def _index(keys: Sketch) -> tuple[Hashes, NDArray[np.int32]]:
+    """For each bucket, a Bloom filter in one number, at which most look-ups end, and its first key's place."""
+    sieve = np.zeros(len(keys) // _KEYS_IN_A_BUCKET + 1, np.uint64)
+    directory = np.zeros(len(sieve), np.int32)
+    for place in range(len(keys) - 1, -1, -1):
+        bucket, bits = _bucket_and_bits(keys[place], len(sieve))
+        sieve[bucket] |= bits
+        directory[bucket] = place
+    return sieve, directory
+
+
+@kernel
+def _probe(
+    values: Sketch,
+    offsets: Offsets,
+    first: int,
+    others: Selection,
+    keys: Sketch,
+    sieve: Hashes,
+    directory: NDArray[np.int32],
+    seen: Bytes,
+) -> Rows:
+    """Pairs of a key's first place and an article that has it, for as long as the key is not stock."""
+    # Three loops, so that each can wait for many places in memory at once.
+    passed, count = np.empty(len(values) + 1, np.int64), 0
+    for at in range(offsets[0], offsets[-1]):
+        prefetch(sieve, _bucket_and_bits(values[min(at + 64, len(values) - 1)], len(sieve))[0])
+        bucket, bits = _bucket_and_bits(values[at], len(sieve))
+        passed[count] = at
+        count += sieve[bucket] & bits == bits
+    hits = np.empty((count, 2), np.int64)
+    for candidate in range(count):
+        hits[candidate, 0] = directory[_bucket_and_bits(values[passed[candidate]], len(sieve))[0]]
+    found, row = 0, 0
+    for candidate in range(count):
+        ahead = hits[min(candidate + 16, count - 1), 0]
+        prefetch(keys, ahead)
+        prefetch(seen, ahead)
+        place, value = hits[candidate, 0], values[passed[candidate]]
+        while offsets[row + 1] <= passed[candidate]:
+            row += 1
+        while place < len(keys) - 1 and keys[place] < value:
+            place += 1
+        is_repeat = found > 0 and hits[found - 1, 0] == place and hits[found - 1, 1] == first + row
+        if keys[place] == value and others[first + row] and seen[place] <= _STOCK and not is_repeat:
+            seen[place] += 1
+            hits[found, 0], hits[found, 1] = place, first + row
+            found += 1
+    return hits[:found].copy()

@@ -1,0 +1,89 @@
+"""Compiled loops over the bytes of Arrow string columns."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+import numpy as np
+import pyarrow as pa
+from numba.extending import is_jitted
+from numpy.typing import NDArray
+
+from zxell_assets.kernels import intrinsics
+from zxell_assets.kernels.intrinsics import load_word, swap_bytes
+
+type Bytes = NDArray[np.uint8]
+type Offsets = NDArray[np.int64]
+
+
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk for later processes."""
+    return _compiled(function)
+
+
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """For kernels that allocate nothing. Without reference counting, a call that passes arrays costs nothing extra."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
+    """numba notices a change only in the function's own file, and would run old code after an upgrade.
+
+    It files machine code under the function's name, so the name takes in the other files that are compiled into it.
+    """
+    callable_from_here = [value.py_func.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
+    sources = [Path(path).read_bytes() for path in (function.__code__.co_filename, __file__, intrinsics.__file__)]
+    function.__qualname__ += f"_{zlib.crc32(b''.join([*sources, *map(str.encode, callable_from_here)])):08x}"
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+@inner_kernel
+def bytes_before(data: Bytes, end: int) -> np.uint64:
+    """The last eight bytes of `data[:end]` as a big-endian number."""
+    word = np.uint64(0)
+    if end >= 8:
+        word = swap_bytes(load_word(data, end - 8))
+    else:
+        for at in range(end):
+            word = word << np.uint64(8) | np.uint64(data[at])
+    return word
+
+
+def utf8_of(texts: pa.Array) -> tuple[Bytes, Offsets]:
+    """The bytes of a column without nulls; text `i` is `data[offsets[i]:offsets[i + 1]]`."""
+    _, offsets, data = (texts := texts.cast(pa.large_string())).buffers()
+    ends = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    view = np.frombuffer(data or b"", np.uint8)
+    # Writable and read-only arrays are two types to numba, and would each be compiled.
+    view.flags.writeable = False
+    return view, ends.copy()
+
+
+def texts_of(data: Bytes, offsets: Offsets) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy a single chunk too."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
+    """The values of a list column; list `i` is `values[offsets[i]:offsets[i + 1]]`."""
+    lists = column.combine_chunks()
+    return lists.values.to_numpy(), np.array(lists.offsets, np.int64)
+
+
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, which hashes, and takes many times as long for millions of numbers."""
+    ordered = np.sort(values)
+    return np.compress(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]), ordered)
+
+
+def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
+    """The concatenation of `arange(start, start + count)` for each pair."""
+    ends = np.cumsum(counts, dtype=np.int64)
+    shifts: Offsets = np.repeat(starts - (ends - counts), counts)
+    return shifts + np.arange(len(shifts))

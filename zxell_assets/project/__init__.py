@@ -1,0 +1,1 @@
+"""A project as plain data: its settings, its graph, and where its work runs."""

@@ -1,0 +1,122 @@
+"""The graph: what each asset is made from. Dagster's edges and the certificates' chain both come from here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from zxell_assets.project.arms import arms_of, languages_of, settings_of
+from zxell_assets.project.fingerprints import digest, hash_of_named_file
+from zxell_assets.project.folder import Project
+from zxell_assets.project.translate_settings import TranslateSettings
+from zxell_model.runs import read_run
+from zxell_model.shard_format import INDEX_FILE
+
+
+@dataclass(frozen=True)
+class Recipe:
+    upstream: tuple[str, ...]
+    reads: Callable[[Project], object]
+    """The settings that decide the asset's data and its checks."""
+    version: int = 1
+    """Raise it when the same inputs would give other data or another verdict."""
+    frozen: bool = False
+    """Stays as it is when upstream data changes."""
+
+    def fingerprint(self, project: Project) -> str:
+        return digest(self.version, self.reads(project))
+
+
+def _cleaning(project: Project) -> object:
+    return project.settings.clean, project.settings.gate, project.settings.exclude
+
+
+def _splitting(project: Project) -> object:
+    split = project.settings.split
+    keys = {
+        path: "split.benchmarks" if path in split.benchmarks else "ablate.tasks" for path in project.settings.benchmarks
+    }
+    return split, [hash_of_named_file(project, key, path) for path, key in keys.items()]
+
+
+def _tokenizing(project: Project) -> object:
+    tokenizer = project.settings.tokenizer
+    # Named one by one: a key that a later release adds must not unfreeze the tokenizer.
+    trained = tokenizer.vocab_size, float(tokenizer.sample_megabytes)
+    return hash_of_named_file(project, "tokenizer.model", tokenizer.model) if tokenizer.model else trained
+
+
+def _training(project: Project) -> object:
+    return project.settings.train.name, project.settings.train.deciding()
+
+
+def lineage(project: Project) -> dict[str, Recipe]:
+    """In an order in which the assets can be built."""
+    translation = _translation_recipes(project.settings.translate) if project.settings.translate else {}
+    return {
+        "raw_articles": Recipe((), lambda project: project.settings.sources),
+        "cleaned_articles": Recipe(("raw_articles",), _cleaning, version=2),
+        "unique_articles": Recipe(("cleaned_articles",), lambda project: project.settings.dedup),
+        "split_boundaries": Recipe(("unique_articles",), _splitting),
+        "tokenizer": Recipe(("split_boundaries",), _tokenizing, frozen=True),
+        **translation,
+        "tokenized_shards": Recipe(
+            ("split_boundaries", "tokenizer", *list(translation)[-1:]), lambda project: project.settings.shards
+        ),
+        "shard_index": Recipe(("tokenized_shards",), lambda project: project.settings.gate),
+        "s_baseline_checkpoint": Recipe(("shard_index",), _training),
+        "model_report": Recipe(("s_baseline_checkpoint",), lambda project: None),
+        **(_ABLATION_RECIPES if project.settings.ablate else {}),
+    }
+
+
+def ancestors(project: Project, asset: str) -> list[str]:
+    """All that the asset is made from, sources first."""
+    graph, found = lineage(project), {asset}
+    for name in reversed(graph):
+        if name in found:
+            found.update(graph[name].upstream)
+    return [name for name in graph if name in found and name != asset]
+
+
+def _translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:
+    quality = settings.quality
+    sourcing = settings.source, settings.source_lang, settings.max_documents, settings.max_document_bytes
+
+    def checking(project: Project) -> object:
+        return _cleaning(project), quality.glotlid
+
+    recipes = {
+        "translation_source": Recipe(() if settings.source else ("split_boundaries",), lambda _: sourcing),
+        "translated_documents": Recipe(
+            ("translation_source",), lambda project: (settings.deciding(), project.settings.shards)
+        ),
+        "checked_translations": Recipe(("translated_documents", "split_boundaries"), checking),
+    }
+    if quality.scorer != "none":
+        recipes["quality_pilot"] = Recipe(
+            ("checked_translations",), lambda _: (quality.scorer, quality.model_name, quality.pilot, quality.glotlid)
+        )
+        recipes["quality_proxy"] = Recipe(("quality_pilot",), lambda _: quality.min_correlation)
+    last = list(recipes)[-1]
+    return recipes | {"filtered_translations": Recipe((last,), lambda _: (quality.thresholds, quality.train_on))}
+
+
+def _trials(project: Project) -> object:
+    settings, train, arms = settings_of(project), project.settings.train, arms_of(project)
+    others = [
+        hash_of_named_file(project, f"ablate.arms.{name}.shards", f"{arm.shards}/{INDEX_FILE}")
+        for name, arm in arms.items()
+        if arm.shards
+    ]
+    start = settings.init_from or train.init_from
+    parent = read_run(project.runs_dir / start) if start else None
+    deciding = settings.model_dump(include={"seeds", "steps", "init_from"})
+    return deciding, arms, others, languages_of(project), train.deciding(), parent and parent.checkpoint_sha256
+
+
+def _scoring(project: Project) -> object:
+    settings = settings_of(project)
+    tasks = [(name, hash_of_named_file(project, f"ablate.tasks.{name}", path)) for name, path in settings.tasks.items()]
+    return settings.split, settings.prompt, tasks, list(arms_of(project))
+
+
+_ABLATION_RECIPES = {"ablations": Recipe(("shard_index",), _trials), "ablation_table": Recipe(("ablations",), _scoring)}

@@ -1,1 +1,0 @@
-"""Detectors, and the gate that weighs their findings."""

@@ -1,0 +1,1 @@
+"""Taking shards and models elsewhere."""

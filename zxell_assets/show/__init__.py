@@ -1,0 +1,1 @@
+"""Showing people a corpus: status, report, peek, trace, audit and alerts."""

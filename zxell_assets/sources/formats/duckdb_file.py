@@ -1,0 +1,55 @@
+"""A DuckDB database, opened read-only."""
+
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pyarrow as pa
+
+from zxell_assets.sources import tables
+from zxell_assets.sources.nesting import our_columns, wanted_columns
+from zxell_assets.sources.reading import Block, Item, Reading
+
+BLOCK_ROWS = 2_048
+COLUMNS = """
+    SELECT table_name, column_name FROM duckdb_columns()
+    WHERE NOT internal AND schema_name = current_schema() ORDER BY table_name, column_index
+"""
+# DuckDB keeps all that it has read until it meets its memory limit. It reads 2,048 rows at once, which for books is
+# more than the first limit holds.
+MEMORY_LIMITS = ("200MB", "1GB", "8GB")
+
+
+def read(reading: Reading) -> Iterator[Item]:
+    done = 0
+    for limit in MEMORY_LIMITS:
+        try:
+            for block in _blocks(reading, limit):
+                if block.first_row > done:
+                    yield block
+                    done += len(block.columns)
+            return
+        except (duckdb.Error, OSError) as error:
+            cause = str(error).splitlines()[0]
+            if "Out of Memory" in cause and limit != MEMORY_LIMITS[-1]:
+                continue
+            if reading.settings.query and not isinstance(error, duckdb.IOException):
+                raise reading.refusal(f"the query failed ({cause})", tables.QUERY_SETTING) from None
+            raise reading.refusal(f"it cannot be read as DuckDB ({cause})") from None
+
+
+def _blocks(reading: Reading, memory_limit: str) -> Iterator[Block]:
+    with TemporaryDirectory() as scratch:
+        room = {"memory_limit": memory_limit, "temp_directory": scratch}
+        with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False, **room}) as connection:
+            path = reading.origin.path.replace("'", "''")
+            connection.execute(f"ATTACH '{path}' AS source (TYPE duckdb, READ_ONLY); USE source; SET TimeZone = 'UTC'")
+            known = tables.grouped(connection.execute(COLUMNS).fetchall())
+            query = tables.user_query(reading) or tables.default_query(known, reading, "ORDER BY a.rowid")
+            total, done = tables.row_count(connection, query, reading), 0
+            batches: pa.RecordBatchReader = connection.sql(f"FROM ({query}\n)").to_arrow_reader(BLOCK_ROWS)
+            wanted = wanted_columns(batches.schema, reading)
+            for batch in batches:
+                reading.share_read = (done + len(batch)) / total
+                yield Block(done + 1, our_columns(batch, wanted))
+                done += len(batch)

@@ -1,0 +1,1 @@
+"""What needs one article: each repair and each detector."""

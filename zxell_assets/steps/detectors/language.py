@@ -1,0 +1,107 @@
+"""Text in another language than its label, or in none."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+import pycld2
+
+from zxell_assets.sources.languages import UNDETECTABLE, UNKNOWN
+from zxell_assets.steps.batch import Batch, Finding
+from zxell_assets.steps.scan.lines import lines_of
+from zxell_assets.store.reasons import Reason
+
+# The identifier confuses these with one another.
+_KIN = ("no nb nn da", "hr sr bs sh me", "id ms", "cs sk", "es gl pt ca", "zh yue", "hi mr ne bh", "he iw", "en sco")
+_NO_LANGUAGE = "un"
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+# Real text scores about 1,000 for each kilobyte; nonsense that merely resembles a language, a fraction of that.
+_LEAST_SCORE = 250
+_FEWEST_WORD_BYTES = 60
+_FUNCTION_WORD_SHARE = 0.06
+_BYTES_PER_FUNCTION_WORD = 100
+_SAMPLE_BYTES = 400
+# Articles quote posts in other languages, but none this long.
+_LONGEST_QUOTATION = 800
+_LONGEST_NONSENSE = 200
+
+
+def detect(batch: Batch) -> Iterator[Finding]:
+    signals = batch.signals
+    lacks_grammar = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]
+    is_unsure = lacks_grammar | (signals["longest_without_function_word"] >= _LONGEST_NONSENSE)
+    for row, text in batch.where(is_unsure & (signals["word_bytes"] >= _FEWEST_WORD_BYTES)):
+        expected = _codes_for(batch.langs[row])
+        if not expected:
+            continue
+        if not batch.language_bits[row] and all(_language(sample) in expected for sample in _samples(text)):
+            continue
+        if lacks_grammar[row] and (reason := _fault(text, expected)):
+            yield Finding(row, reason)
+        else:
+            yield from _foreign_passages(row, text, expected, int(batch.language_bits[row]))
+
+
+@cache
+def _codes_for(lang: str) -> frozenset[str]:
+    """Empty where the identifier does not know the language, and so cannot speak against the label."""
+    known = {code.partition("-")[0] for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
+    if lang == UNKNOWN:
+        return frozenset(known)
+    kin = {lang}.union(*(group.split() for group in _KIN if lang in group.split()))
+    return frozenset(kin) if kin & known else frozenset()
+
+
+def _samples(text: bytes) -> Iterator[bytes]:
+    step = _LONGEST_QUOTATION + _SAMPLE_BYTES
+    return (text[start : start + _SAMPLE_BYTES] for start in range(0, max(1, len(text) - _SAMPLE_BYTES), step))
+
+
+def _shares(text: bytes) -> dict[str, int]:
+    """Percent of the letters by language, the largest first."""
+    _, _, found = pycld2.detect(UNDETECTABLE.sub(" ", text.decode(errors="ignore")), isPlainText=True)
+    shares: dict[str, int] = {}
+    for _, code, share, score in found:
+        shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _NO_LANGUAGE, share)
+    return shares
+
+
+def _language(text: bytes) -> str:
+    return next(iter(_shares(text)))
+
+
+def _fault(text: bytes, expected: frozenset[str]) -> Reason | None:
+    shares = _shares(text)
+    if sum(shares.get(code, 0) for code in expected) >= 30:
+        return None
+    words = _WORD.findall(text.decode())
+    # Lists of names, such as line-ups and tables, are in no language and are no fault.
+    if 2 * sum(word[0].isupper() and not word.isupper() for word in words) > len(words) and _has_figures(text):
+        return None
+    if next(iter(shares)) != _NO_LANGUAGE:
+        return Reason.wrong_language
+    return Reason.not_prose if len(text) >= 2 * _FEWEST_WORD_BYTES else None
+
+
+def _has_figures(text: bytes) -> bool:
+    return 25 * len(re.findall(rb"[\d,(]", text)) > len(text)
+
+
+def _foreign_passages(row: int, text: bytes, expected: frozenset[str], language_bit: int) -> Iterator[Finding]:
+    """Runs of whole lines. Short lines tell nothing, and go with the run around them."""
+    lines = lines_of(text, language_bit)
+    lines = lines[lines["end"] - lines["start"] >= _FEWEST_WORD_BYTES]
+    starts, ends = lines["start"].tolist(), lines["end"].tolist()
+    unsure = np.flatnonzero(lines["end"] - lines["start"] >= _BYTES_PER_FUNCTION_WORD * lines["function_words"])
+    runs: list[tuple[int, int, Reason]] = []
+    for number in unsure.tolist():
+        line = text[starts[number] : ends[number]]
+        if fault := _fault(line, expected):
+            first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
+            is_nonsense = fault == Reason.not_prose or _language(line) == "la"
+            runs.append((first, number, Reason.not_prose if is_nonsense else fault))
+    for first, last, reason in runs:
+        if ends[last] - starts[first] >= (_LONGEST_NONSENSE if reason == Reason.not_prose else _LONGEST_QUOTATION):
+            yield Finding(row, reason, (starts[first], ends[last]))

@@ -1,0 +1,1 @@
+"""One pass over the bytes that measures all that the detectors ask."""

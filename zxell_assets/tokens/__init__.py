@@ -1,0 +1,1 @@
+"""The tokenizer, encoding, and shards."""

@@ -1,0 +1,119 @@
+"""`shard_index`: the only list that training reads, written once the files themselves have passed."""
+
+import re
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+
+from zxell_assets.project.folder import Project
+from zxell_assets.project.wording import counted, excerpt, listed
+from zxell_assets.project.workers import Task, run_all
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.histograms import RATIO_BINS
+from zxell_assets.store.manifests import Check, Outcome
+from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.shards import audit
+from zxell_assets.tokens.shards.reading import ShardFile
+from zxell_model.files import sha256_of
+from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, write_index
+
+_OUR_FILE = re.compile(r"((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8)")
+
+
+def index_shards(project: Project, upstream: Chain) -> Outcome:
+    store, shards, gate = store_of(project), upstream["tokenized_shards"], project.settings.gate
+    model = upstream["tokenizer"].files["model"][0]
+    processor = SentencePieceProcessor.from_proto(store.read(model))
+    index = ShardIndex(
+        shards=[ShardRecord(**record) for record in shards.facts["_shards"].values()],
+        languages=shards.facts["_languages"],
+        vocab_size=processor.get_piece_size(),
+        eos_id=processor.eos_id(),
+        tokenizer_sha256=model.sha256,
+    )
+    limit = audit.ratio_limit(gate, processor.get_piece_size())
+    tasks = [
+        Task((project.shards_dir / record.tokens_file, index.eos_id, index.languages, limit), record.tokens)
+        for record in index.shards
+    ]
+    audits = run_all(project, "Checking shards", audit.audit_shard, tasks)
+    groups = audit.group_articles(audits)
+    corrupt = [found.name for found, record in zip(audits, index.shards, strict=True) if found.sha256 != record.sha256]
+    for name in corrupt:
+        store.damaged(shards.files[name][0])
+
+    def describe(shard: audit.ShardAudit, number: int) -> str:
+        file = ShardFile.open(project.shards_dir / f"{shard.name}.bin", index.eos_id, index.languages)
+        tokens = np.minimum(file.article(number)[:80], processor.get_piece_size() - 1)
+        return excerpt(processor.decode(tokens.tolist()))
+
+    advice = (
+        "`zxell trace SHARD OFFSET` gives each one's id and channel. Leave them out with [[exclude]] in zxell.toml."
+    )
+    checks = [
+        _check_complete(project.settings.shards.names, index),
+        _check_hashes(corrupt, len(audits)),
+        _check_language_mix(groups, shards.facts["_articles"]),
+        *audit.check_tokens(groups, gate, limit, describe, advice),
+    ]
+    facts = {
+        **{f"{split}_tokens": sum(record.tokens for record in index.of_split(split)) for split in SPLITS},
+        "shards": len(index.shards),
+        "folder": "data/shards",
+        "languages": audit.summary(groups),
+        "_ratios": _ratio_histograms(audits),
+        "_ratio_limit": limit,
+    }
+    path = project.shards_dir / INDEX_FILE
+    if not all(check.passed for check in checks):
+        path.unlink(missing_ok=True)
+        return Outcome({}, facts, checks)
+    write_index(project.shards_dir, index)
+    _remove_earlier_layout(project)
+    return Outcome({"index": [store.adopt(path, sha256_of(path))]}, facts, checks)
+
+
+def _check_complete(names: list[str], index: ShardIndex) -> Check:
+    written = {record.stem for record in index.shards}
+    missing = [name for name in names if name not in written]
+    message = f"All {counted(len(names), 'shard')} are there."
+    if missing:
+        message = (
+            f"{len(missing):,} of {len(names):,} shards are missing or out of date: {listed(missing)}.\n"
+            "Backfill them, or run: zxell run --until shard_index"
+        )
+    return Check(name="complete_set", passed=not missing, message=message)
+
+
+def _check_hashes(corrupt: list[str], shards: int) -> Check:
+    message = f"Each of {counted(shards, 'shard')} reads back with the sha256 that it was written with."
+    if corrupt:
+        message = f"{listed(corrupt)}: not as written.\nThe next `zxell run` writes them again. Check the disk."
+    return Check(name="sha256", passed=not corrupt, message=message)
+
+
+def _check_language_mix(groups: list[audit.Group], planned: list[tuple[int, str, int]]) -> Check:
+    expected = {(str(SPLITS[split]), lang): articles for split, lang, articles in planned}
+    found = {(group.split, group.lang): len(group.lengths) for group in groups}
+    lines = [
+        f"{excerpt(lang)} in {split}: the shards hold {found.get((split, lang), 0):,} articles, "
+        f"and the split has {expected.get((split, lang), 0):,}."
+        for split, lang in sorted(expected | found)
+        if expected.get((split, lang)) != found.get((split, lang))
+    ]
+    verdict = "In every language and split, the shards hold exactly the articles of split_boundaries."
+    return Check(name="language_mix", passed=not lines, message="\n".join(lines) or verdict)
+
+
+def _ratio_histograms(audits: list[audit.ShardAudit]) -> dict[str, list[int]]:
+    ratios: dict[str, list[float]] = {}
+    for lang, ratio in (sampled for shard in audits for sampled in shard.ratios):
+        ratios.setdefault(lang, []).append(min(ratio, RATIO_BINS[-1]))
+    return {lang: np.histogram(values, RATIO_BINS)[0].tolist() for lang, values in sorted(ratios.items())}
+
+
+def _remove_earlier_layout(project: Project) -> None:
+    """zxell would never read them, but a script that globs the folder would."""
+    for path in project.shards_dir.iterdir():
+        if (name := _OUR_FILE.fullmatch(path.name)) and name[1] not in project.settings.shards.names:
+            path.unlink()

@@ -1,0 +1,81 @@
+"""SentencePiece's ids, from a faster encoder wherever it is known to give the same."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+from zxell_assets.kernels.columns import Offsets, kernel
+from zxell_assets.tokens.tokenizer.merging import Merger
+from zxell_assets.tokens.tokenizer.vocabulary import Piece, Tokens, vocabulary_of
+from zxell_model.errors import BadInput
+from zxell_model.shard_format import TOKEN
+
+_CHECKED_TEXTS = 6
+_MOST_CHECKED_TOKENS = 5_000
+
+
+class Encoder:
+    """The fast encoder only merges. SentencePiece normalises for it, and takes the texts that it leaves."""
+
+    def __init__(self, model: bytes) -> None:
+        self.reference = SentencePieceProcessor.from_proto(model)
+        self.eos: int = self.reference.eos_id()
+        proto = ModelProto.FromString(model)
+        rules = proto.normalizer_spec
+        self._normalises = bool(
+            rules.precompiled_charsmap
+            or rules.remove_extra_whitespaces
+            or rules.add_dummy_prefix
+            or any(piece.type == Piece.USER_DEFINED for piece in proto.pieces)
+        )
+        self._merger = Merger(vocabulary) if (vocabulary := vocabulary_of(proto)) else None
+
+    def encode(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
+        """All tokens, without EOS, and how many each text has."""
+        tokens, counts = self._encode_checked(texts) if self._merger and len(texts) else self._encode_slowly(texts)
+        if (tokens == self.eos).any():
+            raise BadInput(
+                "tokenizer.model can produce its EOS id from plain text, so articles could not be told apart."
+            )
+        return tokens, counts
+
+    def _encode_checked(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
+        """One disagreement in a sample, as after a library's upgrade, sends the whole batch to SentencePiece."""
+        assert self._merger
+        tokens, counts = self._merger.encode(self._normalised(texts) if self._normalises else texts)
+        if (is_left := counts < 0).any():
+            left_tokens, left_counts = self._encode_slowly(texts.filter(is_left))
+            tokens = np.insert(tokens, np.repeat(np.cumsum(counts * ~is_left)[is_left], left_counts), left_tokens)
+            counts[is_left] = left_counts
+        starts, short = np.cumsum(counts) - counts, np.flatnonzero(counts <= _MOST_CHECKED_TOKENS)
+        for row in short[:: len(short) // _CHECKED_TEXTS + 1].tolist():
+            if tokens[starts[row] :][: counts[row]].tolist() != self.reference.encode(texts[row].as_py()):
+                return self._encode_slowly(texts)
+        return tokens, counts
+
+    def _normalised(self, texts: pa.Array) -> pa.Array:
+        normalised = pa.array(
+            map(self.reference.normalize, texts.cast(pa.large_binary()).to_pylist()), pa.large_binary()
+        )
+        return normalised.view(pa.large_string())
+
+    def _encode_slowly(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
+        encoded = [np.array(self.reference.encode(text), TOKEN) for text in texts.to_pylist()]
+        return np.concatenate([np.empty(0, TOKEN), *encoded]), np.array([len(ids) for ids in encoded], np.int64)
+
+
+@lru_cache(maxsize=1)
+def encoder_for(model: bytes) -> Encoder:
+    """Kept between tasks: the fast encoder remembers the words that it has seen."""
+    return Encoder(model)
+
+
+@kernel
+def copy_runs(source: Tokens, starts: Offsets, counts: Offsets, target: Tokens, places: Offsets) -> None:
+    for run in range(len(counts)):
+        origin, destination = source[starts[run] :], target[places[run] :]
+        for at in range(counts[run]):
+            destination[at] = origin[at]

@@ -1,0 +1,100 @@
+"""`tokenizer`: trained once on the train split, or brought by the user, and then frozen."""
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+
+from zxell_assets.corpus.splits.boundaries import TRAIN
+from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
+from zxell_assets.project.wording import excerpt, listed
+from zxell_assets.store.articles import Articles
+from zxell_assets.store.certificates import Chain
+from zxell_assets.store.manifests import Check, Outcome, read_manifest
+from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.tokenizer.training import balanced_sample, count_sample, train_model
+from zxell_model.errors import BadInput
+from zxell_model.files import sha256_of
+from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, TOKENIZER_FILE
+
+_MEASURED_ARTICLES = 100
+
+
+def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) -> Outcome:
+    articles, settings = Articles(store_of(project), upstream), project.settings.tokenizer
+    if settings.model:
+        model = project.resolve(settings.model).read_bytes()
+    elif retrain or not (model := _surviving_copy(project)):
+        rows = balanced_sample(articles, articles["split"] == TRAIN, settings.sample_megabytes * 1e6)
+        words = count_sample(project, articles, rows)
+        with project.progress("Training the tokenizer", 0):
+            model = train_model(words, settings.vocab_size)
+    processor = _load(model, settings.model or TOKENIZER_FILE)
+    samples = sample_texts(articles)
+    encoded = {lang: processor.encode(texts) for lang, texts in samples.items()}
+    lossy = [lang for lang, texts in samples.items() if processor.decode(encoded[lang]) != texts]
+    facts = {
+        "vocab_size": processor.get_piece_size(),
+        "origin": settings.model or "trained on a balanced sample of train",
+        "languages": [_describe(processor, lang, texts, encoded[lang]) for lang, texts in samples.items()],
+    }
+    stored = store_of(project).put("tokenizer", ".model", model)
+    # Shards that another tokenizer encoded keep theirs beside them until they are rebuilt.
+    if not (project.shards_dir / INDEX_FILE).exists():
+        store_of(project).put_at(project.shards_dir / TOKENIZER_FILE, model)
+    return Outcome({"model": [stored]}, facts, [_check_lossless(lossy, blocking=not settings.model)])
+
+
+def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES) -> dict[str, list[str]]:
+    """Some train articles of each language, from as few parts as will do."""
+    train, samples = articles["split"] == TRAIN, {}
+    for code, lang in enumerate(articles.langs.names):
+        if len(rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]):
+            samples[lang] = [text[:10_000] for text in articles.texts(rows.tolist())]
+    return samples
+
+
+def _surviving_copy(project: Project) -> bytes:
+    """Where the stored model is damaged, the one beside the shards keeps the ids as they were."""
+    last, copy = read_manifest(store_of(project), "tokenizer", last_passed=True), project.shards_dir / TOKENIZER_FILE
+    if last is None or last.recipe != lineage(project)["tokenizer"].fingerprint(project):
+        return b""
+    stored = last.files["model"][0]
+    for path in (store_of(project).path_of(stored), copy):
+        if path.is_file() and sha256_of(path) == stored.sha256:
+            return path.read_bytes()
+    return b""
+
+
+def _load(model: bytes, name: str) -> SentencePieceProcessor:
+    try:
+        processor = SentencePieceProcessor.from_proto(model)
+    except RuntimeError, ValueError:
+        raise BadInput(f"tokenizer.model: {name} is not a SentencePiece model.") from None
+    if processor.get_piece_size() > MAX_VOCAB_SIZE:
+        raise BadInput(
+            f"{name} has {processor.get_piece_size():,} pieces; 16-bit shards hold {MAX_VOCAB_SIZE:,} at most."
+        )
+    if processor.eos_id() < 0:
+        raise BadInput(f"{name} has no EOS piece, which shards need between articles.")
+    return processor
+
+
+def _describe(
+    processor: SentencePieceProcessor, lang: str, texts: list[str], ids: list[list[int]]
+) -> dict[str, object]:
+    pieces = processor.encode(texts[0][:200], out_type=str)[:16]
+    return {
+        "lang": lang,
+        "characters_per_token": round(sum(map(len, texts)) / max(1, sum(map(len, ids))), 2),
+        "example": excerpt(" | ".join(pieces), 200),
+    }
+
+
+def _check_lossless(lossy: list[str], *, blocking: bool) -> Check:
+    message = "A sample of every language decodes back to the same text, newlines included."
+    if lossy:
+        message = (
+            f"{listed(lossy)}: decoding does not give back the same text.\n"
+            "Its normaliser changes characters or drops newlines. Unset tokenizer.model to train a lossless one."
+        )
+    return Check(name="lossless", passed=not lossy, blocking=blocking or not lossy, message=message)
