@@ -5,9 +5,7 @@ from typing import Any
 
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import listed
-from zxell_assets.sources.formats import format_of
-from zxell_assets.sources.reading import Origin
-from zxell_assets.translate.source_files import Row, rows_in
+from zxell_assets.translate.source_files import Row
 from zxell_model.errors import BadInput
 from zxell_model.multiple_choice import Question
 
@@ -20,8 +18,7 @@ _LAYOUTS = (
 
 def read_task(project: Project, name: str, path: str, prompt: str) -> list[Question]:
     key, questions = f"ablate.tasks.{name}", []
-    origin = Origin(path, str(project.resolve(path)), format_of(path) or "", 0, None)
-    for number, row in enumerate(rows_in(origin, key), 1):
+    for number, row in enumerate(objects_in(named_file(project, path), key), 1):
         if not (row := {column.strip().lower(): value for column, value in row.items() if value is not None}):
             continue
         try:

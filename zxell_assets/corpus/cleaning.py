@@ -2,64 +2,61 @@
 
 import hashlib
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from zxell_assets.corpus.account import closed, edits_by_reason, opening_account
 from zxell_assets.corpus.boilerplate import Lines, find_boilerplate
 from zxell_assets.corpus.gate.checks import check_articles
-from zxell_assets.corpus.gate.exclusions import excluded
+from zxell_assets.corpus.gate.decisions import Decisions, as_toml
 from zxell_assets.corpus.gate.findings import Findings, describe
 from zxell_assets.corpus.gate.new_batch import new_rows
 from zxell_assets.corpus.outliers import find_outliers
-from zxell_assets.corpus.passes import clean_part, finish_part
+from zxell_assets.corpus.passes import Rules, clean_part, finish_part
 from zxell_assets.corpus.placeholders import find_placeholders
 from zxell_assets.corpus.truncation import find_cut_off
 from zxell_assets.kernels.hashing import combine, hash_texts
 from zxell_assets.project.folder import Project
-from zxell_assets.project.graph import lineage
+from zxell_assets.project.settings import Settings
 from zxell_assets.project.workers import Task
-from zxell_assets.store.articles import DAY, NO_DATE, Articles, Selection, TextPart
+from zxell_assets.steps.own_steps import step_files, steps_in
+from zxell_assets.store.articles import DAY, NO_DATE, Articles, Rows, Selection, TextPart
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
-from zxell_assets.store.reasons import SUSPECTS, Reason
+from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, SUSPECTS, Reason
 from zxell_assets.store.repairs import Repair
 from zxell_assets.store.tasks import run_stored
+from zxell_model.errors import BadInput
 
 type Columns = dict[str, NDArray[Any]]
-_LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash", "bytes")
+_LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash", "bytes", "overruled")
 
 
 def clean_and_check(project: Project, upstream: Chain) -> Outcome:
     store, settings, articles = store_of(project), project.settings, Articles(store_of(project), upstream)
-    version = lineage(project)["cleaned_articles"].version
-    clean, gate = settings.clean, settings.gate
-    deciding = (version, clean.model_dump(exclude={"remove_boilerplate"}), gate.min_zlib_ratio, gate.max_arrows)
-    raw = upstream["raw_articles"].files
-    tasks = [Task((part, clean, gate), 2 * part.size, (part.sha256, deciding)) for part in raw["articles"]]
-    files = merged(run_stored(project, "Cleaning and screening", clean_part, tasks))
-    columns, junk = _read_columns(store, files["findings"])
-
-    witnesses = _compare_articles(articles, columns)
+    decisions = Decisions(articles, settings)
+    files = _clean_parts(project, articles, decisions)
+    columns, texts = _read_columns(store, files["findings"])
+    witnesses = _compare_articles(articles, columns, decisions)
     boilerplate = Lines(np.empty(0, np.int64), np.empty(0, np.int32))
-    if clean.remove_boilerplate:
-        boilerplate = _find_boilerplate(articles, files["lines"], columns, witnesses)
-    files |= _finish_parts(project, articles, files["text"], boilerplate, version)
+    if settings.clean.remove_boilerplate:
+        boilerplate = _find_boilerplate(articles, files["lines"], columns, witnesses, decisions)
+    files |= _finish_parts(project, articles, files["text"], boilerplate)
     columns |= _read_columns(store, files["measures"])[0]
     columns["suspect"][(columns["bytes"] == 0) & (columns["whole_bytes"] > 0)] |= Reason.placeholder_page.bit
+    reasons, names = _reasons(columns, texts["filter"], decisions)
 
-    reasons = np.where(columns["whole_bytes"] == 0, Reason.empty, Reason.kept).astype(np.uint8)
-    for reason in reversed(SUSPECTS):
-        reasons[columns["suspect"] & reason.bit > 0] = reason
-    reasons[excluded(articles, columns["suspect"], settings.exclude)] = Reason.excluded
-    ledger = pa.table({"reason": reasons, "junk": junk, **{name: columns[name] for name in _LEDGER_COLUMNS}})
+    ledger = pa.table({"reason": reasons, "junk": texts["junk"], **{name: columns[name] for name in _LEDGER_COLUMNS}})
     # The raw ledger is kept so that the next batch can be told from this one.
-    files |= {"ledger": [store.put_table("ledger", ledger)], "raw_ledger": raw["ledger"]}
-
-    parts = [TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)]
+    raw = upstream["raw_articles"]
+    files |= {"ledger": [store.put_table("ledger", ledger)], "raw_ledger": raw.files["ledger"]}
+    edits = edits_by_reason(articles, files, (columns["whole_bytes"], columns["bytes"]))
     findings = Findings(
         articles,
         reasons,
@@ -67,41 +64,109 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         columns["cut"],
         columns["repairs"],
         sizes=np.where(reasons == Reason.kept, columns["bytes"], columns["whole_bytes"]),
-        junk=junk,
-        parts=parts,
+        junk=texts["junk"],
+        parts=[TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)],
+        files=files,
+        edits=edits,
+        names=names,
+        decisions=decisions,
+        overruled=columns["overruled"],
     )
+    opening = opening_account(articles.sources, columns["read_bytes"], edits)
     facts = {
         **describe(findings),
+        "bytes": closed(opening, articles.sources, reasons, columns["bytes"], names),
+        **({"overruled": _list_overruled(settings, decisions, columns["overruled"])} if settings.keep else {}),
         "boilerplate_lines_removed": len(boilerplate.rows),
         "boilerplate": _list_boilerplate(articles, files["edits"]),
         "email_addresses": int(columns["emails"][findings.kept].sum()),
         "phone_numbers": int(columns["phones"][findings.kept].sum()),
-        "personal_data_masked": clean.mask_personal_data,
+        "personal_data_masked": settings.clean.mask_personal_data,
         "_columns": ledger.column_names,
+        "_opening_account": opening,
+        "_own_reasons": [name for code, name in names.items() if code >= FIRST_OWN_REASON],
+        "_inferred_kinds": raw.facts["_inferred_kinds"],
     }
-    return Outcome(files, facts, check_articles(findings, new_rows(articles), gate))
+    return Outcome(files, facts, check_articles(findings, new_rows(articles), settings.gate))
 
 
-def _read_columns(store: Store, parts: list[Stored]) -> tuple[Columns, pa.ChunkedArray]:
-    """Numbers, and the one column of text. Filled part by part, so that no second copy is held."""
+def _clean_parts(project: Project, articles: Articles, decisions: Decisions) -> Files:
+    clean, gate = project.settings.clean, project.settings.gate
+    rules = Rules(clean, gate, step_files(project))
+    for file in rules.step_files:
+        steps_in(file)
+    own_code = [hashlib.sha256(file.code).hexdigest() for file in rules.step_files]
+    deciding = (clean.model_dump(exclude={"remove_boilerplate"}), gate.min_zlib_ratio, gate.max_arrows, own_code)
+    tasks = []
+    for part, rows in zip(articles.chain["raw_articles"].files["articles"], pairwise(articles.firsts), strict=True):
+        kinds = articles.kinds[slice(*rows)]
+        within = (rule._replace(rows=rule.rows[slice(*rows)]) for rule in decisions.overrulings)
+        overrulings = [rule for rule in within if rule.rows.any()]
+        labels = hashlib.sha256(b"".join([kinds, *(rule.rows for rule in overrulings)])).hexdigest()
+        key = (part.sha256, labels, [rule.reasons for rule in overrulings], deciding)
+        tasks.append(Task((part, kinds, overrulings, rules), 2 * part.size, key))
+    return merged(run_stored(project, "Cleaning and screening", clean_part, tasks))
+
+
+def _reasons(
+    columns: Columns, filters: pa.ChunkedArray, decisions: Decisions
+) -> tuple[NDArray[np.uint8], dict[int, str]]:
+    """Each article's, and their names. Later assignments win."""
+    found = sorted(filters.drop_null().unique().to_pylist())
+    own = [name for name in found if name not in Reason.__members__]
+    if FIRST_OWN_REASON + len(own) > np.iinfo(np.uint8).max:
+        raise BadInput(f"clean.steps: the steps give {len(own):,} different reasons. Give each rule one.")
+    names = {reason.value: reason.name for reason in Reason} | dict(enumerate(own, FIRST_OWN_REASON))
+    reasons = np.where(columns["whole_bytes"] == 0, Reason.empty, Reason.kept).astype(np.uint8)
+    for code, name in names.items():
+        if name in found:
+            reasons[np.asarray(pc.equal(filters, name).fill_null(False))] = code
+    for reason in reversed(SUSPECTS):
+        reasons[columns["suspect"] & reason.bit > 0] = reason
+    reasons[decisions.excluded(columns["suspect"])] = Reason.excluded
+    return reasons, names
+
+
+def _list_overruled(settings: Settings, decisions: Decisions, overruled: Selection) -> list[dict[str, object]]:
+    return [
+        {
+            "keep": "; ".join(as_toml(rule).splitlines()[1:]),
+            "articles_matched": int(rows.sum()),
+            "articles_with_findings": int((rows & overruled).sum()),
+        }
+        for rule, (rows, _) in zip(settings.keep, decisions.overrulings, strict=True)
+    ]
+
+
+def _read_columns(store: Store, parts: list[Stored]) -> tuple[Columns, dict[str, pa.ChunkedArray]]:
+    """Numbers, and text. Filled part by part, so that no second copy is held."""
     columns: Columns = {}
-    texts, first, rows = [], 0, sum(part.rows for part in parts)
+    texts: dict[str, list[pa.Array]] = {}
+    first, rows = 0, sum(part.rows for part in parts)
     for part, table in zip(parts, store.read_tables(parts), strict=True):
         for name in table.column_names:
-            if name == "junk":
-                texts.extend(table[name].chunks)
+            if table[name].type == pa.string():
+                texts.setdefault(name, []).extend(table[name].chunks)
                 continue
             values = table[name].to_numpy()
             if name not in columns:
                 columns[name] = np.empty(rows, values.dtype)
             columns[name][first : first + part.rows] = values
         first += part.rows
-    return columns, pa.chunked_array(texts, pa.string())
+    return columns, {name: pa.chunked_array(chunks, pa.string()) for name, chunks in texts.items()}
 
 
-def _compare_articles(articles: Articles, columns: Columns) -> Selection:
+def _compare_articles(articles: Articles, columns: Columns, decisions: Decisions) -> Selection:
     """Marks the suspects that only other articles give away, and returns one sound copy of each channel's texts."""
     suspect, sizes = columns["suspect"], columns["whole_bytes"]
+
+    def mark(rows: Rows, reason: Reason) -> None:
+        rows = rows[articles.is_collected[rows]]
+        is_overruled = decisions.overruled(reason.name)[rows]
+        columns["overruled"][rows[is_overruled]] = True
+        suspect[rows[~is_overruled]] |= reason.bit
+
+    mark(np.flatnonzero(columns["is_off_topic"]), Reason.placeholder_page)
     channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
     pages = combine(columns["whole_hash"], channels)
     # The earliest copy speaks for its text, so that the order of the files does not matter.
@@ -111,37 +176,42 @@ def _compare_articles(articles: Articles, columns: Columns) -> Selection:
     earliest = order[dates == np.repeat(np.minimum.reduceat(dates, starts), np.diff(starts, append=len(order)))]
     witnesses = np.zeros(len(articles), np.bool_)
     witnesses[earliest[np.append(True, np.diff(pages[earliest]) != 0)]] = True
-    witnesses &= (suspect == 0) & (sizes > 0)
+    witnesses &= (suspect == 0) & (sizes > 0) & articles.is_collected
 
     placeholders = find_placeholders(columns["notice_hash"], articles["title_hash"])
-    suspect[placeholders] |= Reason.placeholder_page.bit
+    mark(np.flatnonzero(placeholders), Reason.placeholder_page)
     # The cleaner has already saved what it could from a dump that was cut off.
     is_whole = (columns["repairs"] & Repair.RESCUED_DUMP.value == 0) & (columns["cut"] == 0)
     for code in range(len(articles.langs.names)):
         rows = np.flatnonzero((articles.langs.codes == code) & (suspect == 0))
-        suspect[find_cut_off(columns, rows[is_whole[rows]], witnesses)] |= Reason.cut_off.bit
-        suspect[find_outliers(columns, rows, witnesses)] |= Reason.not_prose.bit
+        mark(find_cut_off(columns, rows[is_whole[rows]], witnesses), Reason.cut_off)
+        mark(find_outliers(columns, rows, witnesses), Reason.not_prose)
     witnesses &= suspect == 0
     return witnesses
 
 
-def _find_boilerplate(articles: Articles, parts: list[Stored], columns: Columns, witnesses: Selection) -> Lines:
+def _find_boilerplate(
+    articles: Articles, parts: list[Stored], columns: Columns, witnesses: Selection, decisions: Decisions
+) -> Lines:
     # An article without a date counts as a day of its own.
     days = np.where(articles.dates == NO_DATE, np.arange(len(articles)) + 2**24, articles.dates // DAY % 2**24)
     lines = find_boilerplate(
         lambda: articles.store.read_tables(parts), columns["whole_bytes"], witnesses, articles.channels.codes, days
     )
     # Suspects stay as they came, for people to look at.
-    sound = columns["suspect"][lines.rows] == 0
+    sound = (columns["suspect"][lines.rows] == 0) & articles.is_collected[lines.rows]
+    is_overruled = decisions.overruled(BOILERPLATE)[lines.rows]
+    columns["overruled"][lines.rows[sound & is_overruled]] = True
+    sound &= ~is_overruled
     return Lines(lines.rows[sound], lines.numbers[sound])
 
 
-def _finish_parts(project: Project, articles: Articles, texts: list[Stored], lines: Lines, version: int) -> Files:
+def _finish_parts(project: Project, articles: Articles, texts: list[Stored], lines: Lines) -> Files:
     cuts, tasks = np.searchsorted(lines.rows, articles.firsts), []
     for number, text in enumerate(texts):
         own = slice(cuts[number], cuts[number + 1])
         rows, numbers = lines.rows[own] - articles.firsts[number], lines.numbers[own]
-        key = (version, text.sha256, hashlib.sha256(rows.tobytes() + numbers.tobytes()).hexdigest())
+        key = (text.sha256, hashlib.sha256(rows.tobytes() + numbers.tobytes()).hexdigest())
         tasks.append(Task((text, pa.table({"row": rows, "line": numbers})), 2 * text.size, key))
     return merged(run_stored(project, "Fingerprinting", finish_part, tasks))
 

@@ -28,10 +28,11 @@ def raw_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
 @certified_asset(
     "articles",
     checks={
-        "suspect_share": "All detectors together set aside at most 1% of any language's bytes.",
+        "suspect_share": "All detectors together set aside or cut out at most 1% of any language's bytes.",
         "arrow_count": "Texts that hold a printed structure with `=>` are at most 1% of any language's bytes.",
         "zlib_ratio": "Long texts that compress far better than prose are at most 1% of any language's bytes.",
         "placeholder_share": "Repeated paywall and consent pages are at most 5% of any language's bytes.",
+        "source_share": "No kind of junk is over 10% of a source's bytes, and no other rule takes over half.",
         "length_gap": "No language's mean length is far above its median.",
         "new_batch": "What has arrived since the last certificate is not much dirtier than the corpus may be.",
     },

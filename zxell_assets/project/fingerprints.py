@@ -2,6 +2,11 @@
 
 import hashlib
 import json
+import unicodedata
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
 
@@ -19,3 +24,21 @@ def hash_of_named_file(project: Project, key: str, path: str) -> str:
         return sha256_of(project.resolve(path))
     except OSError as error:
         raise BadInput(f"{key} names {project.resolve(path)}, which cannot be read: {error.strerror}.") from None
+
+
+class Code(NamedTuple):
+    """The program that decides a result."""
+
+    packages: tuple[str, ...] = ()
+    """Folders of zxell_assets."""
+    libraries: tuple[str, ...] = ()
+
+    def with_(self, *packages: str, libraries: tuple[str, ...] = ()) -> Code:
+        return Code(self.packages + packages, self.libraries + libraries)
+
+
+@cache
+def hash_of_code(code: Code) -> str:
+    root = Path(__file__).parent.parent
+    files = [sha256_of(file) for package in code.packages for file in sorted((root / package).rglob("*.py"))]
+    return digest(files, [version(library) for library in code.libraries], unicodedata.unidata_version)

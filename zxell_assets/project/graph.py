@@ -4,11 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from zxell_assets.project.arms import arms_of, languages_of, settings_of
-from zxell_assets.project.fingerprints import digest, hash_of_named_file
+from zxell_assets.project.fingerprints import Code, digest, hash_of_code, hash_of_named_file
 from zxell_assets.project.folder import Project
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_model.runs import read_run
 from zxell_model.shard_format import INDEX_FILE
+
+# A package imports only from the floors below it, so each of these is all the code that its stages can run.
+_READING = Code(("kernels", "store", "sources"), ("pyarrow", "duckdb", "orjson", "pycld2", "babel", "feedparser"))
+_JUDGING = _READING.with_("steps", "corpus", libraries=("ftfy", "selectolax", "numpy"))
+_ENCODING = _JUDGING.with_("tokens", libraries=("sentencepiece",))
+_TRANSLATING = _JUDGING.with_("translate")
+_ANY_RELEASE = 1
 
 
 @dataclass(frozen=True)
@@ -16,17 +23,19 @@ class Recipe:
     upstream: tuple[str, ...]
     reads: Callable[[Project], object]
     """The settings that decide the asset's data and its checks."""
-    version: int = 1
-    """Raise it when the same inputs would give other data or another verdict."""
+    code: Code | None = None
+    """None for what is dear to make and stays valid across releases: the tokenizer, translations and runs."""
     frozen: bool = False
     """Stays as it is when upstream data changes."""
 
     def fingerprint(self, project: Project) -> str:
-        return digest(self.version, self.reads(project))
+        return digest(hash_of_code(self.code) if self.code else _ANY_RELEASE, self.reads(project))
 
 
 def _cleaning(project: Project) -> object:
-    return project.settings.clean, project.settings.gate, project.settings.exclude
+    settings = project.settings
+    steps = [hash_of_named_file(project, "clean.steps", path) for path in settings.clean.steps]
+    return settings.clean, settings.gate, settings.exclude, settings.keep, steps
 
 
 def _splitting(project: Project) -> object:
@@ -52,20 +61,31 @@ def lineage(project: Project) -> dict[str, Recipe]:
     """In an order in which the assets can be built."""
     translation = _translation_recipes(project.settings.translate) if project.settings.translate else {}
     return {
-        "raw_articles": Recipe((), lambda project: project.settings.sources),
-        "cleaned_articles": Recipe(("raw_articles",), _cleaning, version=2),
-        "unique_articles": Recipe(("cleaned_articles",), lambda project: project.settings.dedup),
-        "split_boundaries": Recipe(("unique_articles",), _splitting),
+        "raw_articles": Recipe((), lambda project: project.settings.sources, _READING),
+        "cleaned_articles": Recipe(("raw_articles",), _cleaning, _JUDGING),
+        "unique_articles": Recipe(
+            ("cleaned_articles",), lambda project: (project.settings.dedup, project.settings.keep), _JUDGING
+        ),
+        "split_boundaries": Recipe(("unique_articles",), _splitting, _JUDGING),
         "tokenizer": Recipe(("split_boundaries",), _tokenizing, frozen=True),
         **translation,
         "tokenized_shards": Recipe(
-            ("split_boundaries", "tokenizer", *list(translation)[-1:]), lambda project: project.settings.shards
+            ("split_boundaries", "tokenizer", *list(translation)[-1:]),
+            lambda project: project.settings.shards,
+            _ENCODING,
         ),
-        "shard_index": Recipe(("tokenized_shards",), lambda project: project.settings.gate),
+        "shard_index": Recipe(("tokenized_shards",), lambda project: project.settings.gate, _ENCODING),
         "s_baseline_checkpoint": Recipe(("shard_index",), _training),
         "model_report": Recipe(("s_baseline_checkpoint",), lambda project: None),
         **(_ABLATION_RECIPES if project.settings.ablate else {}),
     }
+
+
+def code_behind(function: Callable[..., object]) -> str:
+    """For the keys of stored tasks, whose results are as old as the code that made them."""
+    package = function.__module__.removeprefix("zxell_assets.").partition(".")[0]
+    floors = (_READING, _JUDGING, _ENCODING, _TRANSLATING)
+    return hash_of_code(next((code for code in floors if package in code.packages), Code()))
 
 
 def ancestors(project: Project, asset: str) -> list[str]:
@@ -89,7 +109,9 @@ def _translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:
         "translated_documents": Recipe(
             ("translation_source",), lambda project: (settings.deciding(), project.settings.shards)
         ),
-        "checked_translations": Recipe(("translated_documents", "split_boundaries"), checking),
+        "checked_translations": Recipe(
+            ("translated_documents", "split_boundaries"), checking, _JUDGING.with_("translate")
+        ),
     }
     if quality.scorer != "none":
         recipes["quality_pilot"] = Recipe(

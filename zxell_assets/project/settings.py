@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from datetime import date, datetime
 from difflib import get_close_matches
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -34,6 +35,8 @@ class CleanSettings(Section):
     """Remove lines that recur across many articles of one channel."""
     mask_personal_data: bool = False
     """Replace e-mail addresses with [email] and phone numbers with [phone]."""
+    steps: tuple[str, ...] = ()
+    """Python files with steps of your own, such as ["rules.py"]. They run after zxell's, in their order."""
 
 
 class GateSettings(Section):
@@ -49,11 +52,13 @@ class GateSettings(Section):
     """The same rule as `min_zlib_ratio` on the shards: for the token bytes of articles over 2,000 tokens."""
 
 
-class Exclusion(Section):
-    """Articles that a person has decided to leave out: those that match every key given."""
+class Decision(Section):
+    """Articles that a person has decided about: those that match every key given."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+    sources: tuple[str, ...] = ()
+    """Any of the sources with these names."""
     channels: tuple[str, ...] = ()
     """Any of these channels."""
     ids: tuple[str, ...] = ()
@@ -65,14 +70,36 @@ class Exclusion(Section):
     until: date | None = None
     """Published on this day or earlier."""
     reasons: tuple[str, ...] = ()
-    """Only the suspects of these kinds. Needs `channels`, so that a fault anywhere else still blocks."""
+
+
+class Exclusion(Decision):
+    """Articles to leave out: those that match every key given."""
+
+    reasons: tuple[str, ...] = ()
+    """Only what these rules took, which then no longer counts towards the gate. Needs `channels` or `sources`, so
+    that a fault anywhere else still blocks."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if self.reasons and not self.channels:
-            raise ValueError("`reasons` needs `channels`")
-        if not (self.channels or self.ids or self.lang or self.since or self.until):
-            raise ValueError("name `channels`, `ids`, `lang`, `since` or `until`")
+        if self.reasons and not (self.channels or self.sources):
+            raise ValueError("`reasons` needs `channels` or `sources`")
+        if not (self.sources or self.channels or self.ids or self.lang or self.since or self.until):
+            raise ValueError("name `sources`, `channels`, `ids`, `lang`, `since` or `until`")
+        return self
+
+
+class Keep(Decision):
+    """Articles in which a rule is overruled: those that match every key given."""
+
+    reasons: tuple[str, ...] = ()
+    """The rules to overrule. With `ids` it may be left out, and then stands for every rule of `cleaned_articles`."""
+
+    @model_validator(mode="after")
+    def _is_no_switch(self) -> Self:
+        if not (self.ids or (self.reasons and (self.channels or self.sources))):
+            raise ValueError("name `ids`, or `reasons` together with `channels` or `sources`")
+        if kept_out := sorted({"leak", "benchmark_text", "empty", "excluded"}.intersection(self.reasons)):
+            raise ValueError(f"`{kept_out[0]}` cannot be overruled")
         return self
 
 
@@ -164,6 +191,7 @@ class AlertSettings(Section):
 class Settings(Section):
     sources: tuple[SourceSettings, ...] = Field(min_length=1)
     exclude: tuple[Exclusion, ...] = ()
+    keep: tuple[Keep, ...] = ()
     clean: CleanSettings = CleanSettings()
     gate: GateSettings = GateSettings()
     dedup: DedupSettings = DedupSettings()
@@ -176,6 +204,25 @@ class Settings(Section):
     compute: ComputeSettings = ComputeSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     alerts: AlertSettings = AlertSettings()
+
+    @property
+    def named_sources(self) -> dict[str, SourceSettings]:
+        named: dict[str, SourceSettings] = {}
+        given = {source.name for source in self.sources}
+        for source in self.sources:
+            names = chain([source.usual_name], (f"{source.usual_name}-{number}" for number in count(2)))
+            named[source.name or next(name for name in names if name not in named and name not in given)] = source
+        return named
+
+    @model_validator(mode="after")
+    def _sources_exist(self) -> Self:
+        names = self.named_sources
+        if len(names) < len(self.sources):
+            raise ValueError("two sources have the same `name`")
+        for key, rules in (("exclude", self.exclude), ("keep", self.keep)):
+            if unknown := [name for rule in rules for name in rule.sources if name not in names]:
+                raise ValueError(f'{key}.sources names "{unknown[0]}", but the sources are {", ".join(names)}')
+        return self
 
     @property
     def benchmarks(self) -> tuple[str, ...]:
@@ -228,7 +275,7 @@ def _follows_from_another(problem: ErrorDetails, error: ValidationError) -> bool
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
-        return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
+        return ": ".join(filter(None, (key, problem["msg"].removeprefix("Value error, "))))
     schema = Settings.model_json_schema()
     known = {name for table in (schema, *schema["$defs"].values()) for name in table.get("properties", ())}
     name = str(problem["loc"][-1])

@@ -1,18 +1,30 @@
 """One `[[sources]]` table of zxell.toml."""
 
 import codecs
-from typing import Literal, Self
+import re
+from pathlib import PurePath
+from typing import Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-Column = Literal["id", "channel", "lang", "pub_date", "title", "description", "content", "url"]
+Column = Literal["id", "channel", "lang", "pub_date", "title", "description", "content", "url", "path"]
+Kind = Literal["news", "web", "prose", "markup", "code", "verbatim"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""A kind is stored as its place here, so new ones go last."""
+COLLECTED: tuple[Kind, ...] = ("news", "web")
+"""Text that a program took from pages, with whatever stood around it. People wrote the other kinds as they are."""
+DOCUMENTS: tuple[Kind, ...] = ("prose", "markup", "code", "verbatim")
 
 
 class SourceSettings(BaseModel):
     # A url may hold a password, so validation errors do not repeat their input.
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
 
+    name: str | None = Field(default=None, min_length=1)
+    """What reports, `[[keep]]` and `train.source_weights` call it. By default, the name of its file or folder."""
+    kind: Kind | None = None
+    """What counts as junk in it: news, web, prose, markup, code or verbatim. By default it is inferred, once."""
     path: str | None = Field(default=None, min_length=1)
     """A file, folder or glob, relative to the project folder."""
 
@@ -22,6 +34,8 @@ class SourceSettings(BaseModel):
     query: str | None = None
     """The SELECT that gives the articles of a database. End it with ORDER BY id, so that new rows come last."""
 
+    where: str | None = Field(default=None, min_length=1)
+    """A SQL condition on the source's own columns or ours, such as "score >= 3". Other rows are not read."""
     table: str | None = None
     """The table of articles in a dump or a database file. By default, the one that has a text column."""
 
@@ -31,8 +45,9 @@ class SourceSettings(BaseModel):
     exclude: tuple[str, ...] = ()
     """Files and folders to leave out, as patterns such as "*.pdf" or "drafts"."""
 
-    columns: dict[Column, str] = {}
-    """Our column names mapped to the source's, such as { content = "story" }. An empty name ignores that column."""
+    columns: dict[Column, str | tuple[str, ...]] = {}
+    """Our column names mapped to the source's, such as { content = "story" }. An empty name ignores that column.
+    `content` takes a list too, such as ["question", "answer"], and joins them with line breaks."""
 
     lang: str | None = None
     """The language of articles that name none. By default it is detected."""
@@ -51,6 +66,19 @@ class SourceSettings(BaseModel):
 
     timezone: str = "UTC"
     """The time zone of dates that name none, such as "Europe/Berlin"."""
+
+    @property
+    def usual_name(self) -> str:
+        """Of the last part of its path that is no pattern, without endings. A url has a password, so it gives none."""
+        parts = [part for part in PurePath(self.path or "database").parts if not re.search(r"[*?\[]", part)]
+        return (parts[-1].strip("./").partition(".")[0] if parts else "") or "source"
+
+    @field_validator("columns")
+    @classmethod
+    def _only_text_is_joined(cls, columns: dict[Column, str | tuple[str, ...]]) -> dict[Column, str | tuple[str, ...]]:
+        if several := [ours for ours, theirs in columns.items() if ours != "content" and not isinstance(theirs, str)]:
+            raise ValueError(f"only `content` can be made of several columns, not `{several[0]}`")
+        return columns
 
     @field_validator("encoding")
     @classmethod

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from zxell_assets.sources import languages
+from zxell_assets.sources.conditions import matching
 from zxell_assets.sources.date_columns import as_dates, typed_dates
 from zxell_assets.sources.limits import ARTICLE_BYTES, MB
 from zxell_assets.sources.reading import FIELDS, Reading
@@ -17,10 +18,17 @@ from zxell_assets.sources.values import Faults, as_text, excerpt
 
 # Articles and bad rows travel together, in the source's order, until a batch is cut. An article has no reason.
 ROWS = ARTICLES.append(pa.field("reason", TEXT)).append(pa.field("excerpt", TEXT))
+NO_CHANNEL = "unknown"
 HOST = r"(?i)^(?:(?:[a-z][a-z0-9+.-]*:)?//(?:[^/?#]*@)?(?:www\.)?|www\.)(?P<host>[^/?#:\s]+)"
 
 
-def rows_of(columns: Mapping[str, Any], readings: Sequence[Reading], rows: Sequence[int], faults: Faults) -> pa.Table:
+def rows_of(
+    columns: Mapping[str, Any],
+    readings: Sequence[Reading],
+    rows: Sequence[int],
+    faults: Faults,
+    own: Sequence[Any] = (),
+) -> pa.Table:
     """`columns` hold Python or Arrow values; `readings` and `rows` tell where each is from. The result is in ROWS."""
     settings, nothing = readings[0].settings, pa.nulls(len(rows), TEXT)
     moments = typed_dates(columns.get("pub_date"), settings.timezone)
@@ -29,7 +37,7 @@ def rows_of(columns: Mapping[str, Any], readings: Sequence[Reading], rows: Seque
     found = {
         name: as_text(columns[name], name, settings.encoding, faults) if name in columns else nothing for name in FIELDS
     }
-    for name in ("id", "channel", "lang", "pub_date", "url"):
+    for name in ("id", "channel", "lang", "pub_date", "url", "path"):
         found[name] = as_text(pc.utf8_trim_whitespace(found[name]), name, settings.encoding, faults)
     if moments is not None:
         found["pub_date"] = moments
@@ -51,6 +59,8 @@ def rows_of(columns: Mapping[str, Any], readings: Sequence[Reading], rows: Seque
     found["pub_date"] = as_dates(found["pub_date"], readings, rows)
     found["channel"] = _channels(found["channel"], found["url"], settings.channel)
     found["lang"] = _languages(found, readings[0])
+    if settings.where:
+        filled &= matching(found, own, readings) | np.asarray(reasons.is_valid())
     if readings[0] is readings[-1]:
         sources = pa.repeat(pa.scalar(readings[0].origin.name, TEXT), len(rows))
     else:
@@ -69,7 +79,7 @@ def text_sizes(columns: Mapping[str, pa.Array] | pa.Table) -> NDArray[np.int64]:
 def _channels(channels: pa.Array, urls: pa.Array, default: str | None) -> pa.Array:
     if channels.null_count and not default:
         channels = pc.coalesce(channels, pc.utf8_lower(pc.struct_field(pc.extract_regex(urls, HOST), "host")))
-    return channels.fill_null(default or "unknown")
+    return channels.fill_null(default or NO_CHANNEL)
 
 
 def _languages(found: Mapping[str, pa.Array], reading: Reading) -> pa.Array:

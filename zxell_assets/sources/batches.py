@@ -81,4 +81,5 @@ def _from_records(gathered: list[tuple[Reading, Record | BadRow]]) -> pa.Table:
     readings, items = zip(*gathered, strict=True)
     faults = {index: (item.reason, item.raw) for index, item in enumerate(items) if isinstance(item, BadRow)}
     values = zip(*(item.values if isinstance(item, Record) else NO_VALUES for item in items), strict=True)
-    return rows_of(dict(zip(FIELDS, values, strict=True)), readings, [item.row for item in items], faults)
+    own = [item.own if isinstance(item, Record) else None for item in items]
+    return rows_of(dict(zip(FIELDS, values, strict=True)), readings, [item.row for item in items], faults, own)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -10,7 +11,8 @@ import orjson
 from zxell_assets.sources.columns import candidates, recognise
 from zxell_assets.sources.limits import NESTING
 from zxell_assets.sources.nesting import flat_object
-from zxell_assets.sources.reading import FIELDS, BadRow, Reading, Record
+from zxell_assets.sources.picking import Picker, picker
+from zxell_assets.sources.reading import BadRow, Reading, Record
 from zxell_assets.sources.values import invalid_bytes, unreadable_start
 
 HEAD_ROWS = 200
@@ -51,6 +53,8 @@ def _parsed(line: bytes, row: int, reading: Reading) -> Any:
 
 def check_start(head: Iterable[Any], reading: Reading) -> None:
     """Refuse a file whose first values show no text column."""
+    if reading.whole_rows:
+        return
     values = [value for value in islice(head, HEAD_ROWS) if value not in (None, {}, [])]
     if objects := [flat_object(value) for value in values if isinstance(value, dict)]:
         recognise(list(dict.fromkeys(chain.from_iterable(objects))), reading)
@@ -62,14 +66,19 @@ def check_start(head: Iterable[Any], reading: Reading) -> None:
 
 
 def records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Record | BadRow]:
+    @lru_cache(maxsize=256)
+    def picker_for(names: tuple[str, ...]) -> Picker | None:
+        return picker(names, reading) if candidates(names, reading) else None
+
     for row, value in values:
         if isinstance(value, BadRow):
             yield value
+        elif reading.whole_rows:
+            yield Record(row, (), value)
         elif isinstance(value, dict):
             fields = flat_object(value)
-            if found := candidates(tuple(fields), reading):
-                listed = list(fields.values())
-                yield Record(row, [listed[found[ours][0]] if ours in found else None for ours in FIELDS])
+            if pick := picker_for(tuple(fields)):
+                yield pick(row, list(fields.values()))
             elif any(fields.values()):
                 yield BadRow(row, "no known column", value)
         elif value not in (None, []):

@@ -10,22 +10,13 @@ from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
 from zxell_assets.project.source_settings import SourceSettings
+from zxell_assets.sources.choosing import Role, roles_of
+from zxell_assets.sources.file_types import CODE, ending_of
 from zxell_assets.sources.formats import FILE_FORMATS, FORMATS, format_of
 from zxell_assets.sources.reading import Origin, refusal
 
 PROJECT_OUTPUT = ("store", "shards", "runs", "dagster", "alerts", "alerts.log", "zxell.duckdb", "report.html")
-NOT_DATA = re.compile(
-    r"""(?ix)
-    ( (readme|licen[cs]e|copying) ([._-]([a-z]{2}|mit|apache|data))?
-      | (?-i: CHANGELOG|CHANGES|NOTICE|AUTHORS|CITATION|SOURCES|CONTRIBUTING|MANIFEST|Makefile )
-    ) (\.(md|txt|rst|html|cff))?
-    | (sha\d+|md5|check)sums? (\.txt)? | requirements\.txt | thumbs\.db | dataset_(infos?|dict)\.json
-    | _success | _(common_)?metadata | ~\$.* | .*~ | .*\.\w+[.-](wal|shm|journal)
-    | .*\.(toml|ya?ml|ini|cfg|lock|log|py|pyc|ipynb|sh|css|js|opml|crc|md5|sha\d+|sig|asc|model|vocab
-        |png|jpe?g|gif|svg|webp|ico|mp3|mp4|tmp|part|crdownload|unfinished)
-    """
-)
-NOT_DATA_FOLDERS = ("__pycache__", "__MACOSX", "_temporary", "lost+found")
+NOT_DATA_FOLDERS = ("__pycache__", "__MACOSX", "_temporary", "lost+found", "node_modules")
 ARCHIVE = re.compile(r"(?i)\.(zip|7z|rar|tgz|tar(\.\w+)?)$")
 WORKBOOK = re.compile(r"(?i)\.(xlsx?|ods)$")
 
@@ -41,7 +32,7 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
     target = Path(os.path.normpath(project / Path(pattern).expanduser()))
     mode = _mode_of(target, pattern)
     if S_ISREG(mode):
-        return _unless_empty(Listing([_origin(str(target), source, project)], []), pattern)
+        return _unless_empty(Listing([_origin(str(target), source, project, _role_alone(target, source))], []), pattern)
     if S_ISDIR(mode):
         roots = [str(target)]
     elif any(character in pattern for character in "*?["):
@@ -55,13 +46,19 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
     companions = {other for path in found for other in _companions(path, _format(path, source))}
     # A glob such as *.log names its files as data, whatever that ending usually means.
     asked_for = target.suffix if source.format and "*" in target.name else ""
+    role_of = roles_of(found, str(target) if S_ISDIR(mode) else os.path.commonpath([target, *roots]), source)
     files, ignored = [], []
     for path in found:
-        if NOT_DATA.fullmatch(path.rpartition(os.sep)[2]) and not (asked_for and path.endswith(asked_for)):
+        role = Role.DATA if asked_for and path.endswith(asked_for) else role_of(path)
+        if role == Role.IGNORED:
             ignored.append(_name(path, project))
         elif path not in companions:
-            files.append(_origin(path, source, project))
+            files.append(_origin(path, source, project, role))
     return _unless_empty(Listing(files, ignored), pattern)
+
+
+def _role_alone(file: Path, source: SourceSettings) -> Role:
+    return Role.TEXT if ending_of(file.name) in CODE and not source.format else Role.DATA
 
 
 def _mode_of(target: Path, pattern: str) -> int:
@@ -121,8 +118,9 @@ def _companions(path: str, format: str | None) -> list[str]:
     return [f"{folder}{os.sep}{other.format(name)}" for other in FORMATS[format].companions] if format else []
 
 
-def _origin(path: str, source: SourceSettings, project: Path) -> Origin:
-    name, format = _name(path, project), _format(path, source)
+def _origin(path: str, source: SourceSettings, project: Path, role: Role) -> Origin:
+    name = _name(path, project)
+    format = source.format or ("text" if role == Role.TEXT else _format(path, source))
     if ARCHIVE.search(name):
         raise refusal(name, "an archive of several files must be unpacked first")
     if WORKBOOK.search(name):
@@ -142,4 +140,5 @@ def _origin(path: str, source: SourceSettings, project: Path) -> Origin:
         if other.is_file() and (beside := other.stat()).st_size:
             stamp += f" {beside.st_size} {beside.st_mtime_ns} {beside.st_ino}"
     # A DuckDB query may read other files, whose changes only reading shows.
-    return Origin(name, path, format, status.st_size, None if format == "duckdb" and source.query else stamp)
+    is_live = format == "duckdb" and source.query
+    return Origin(name, path, format, status.st_size, None if is_live else stamp, is_stray=role == Role.STRAY)

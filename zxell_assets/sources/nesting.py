@@ -4,7 +4,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from zxell_assets.sources.columns import recognise
 from zxell_assets.sources.reading import Reading
 
 DEPTH = 3
@@ -16,15 +15,14 @@ def flat_table(table: pa.Table) -> pa.Table:
     return table
 
 
-def wanted_columns(schema: pa.Schema, reading: Reading) -> dict[str, str]:
-    """Our names, each with the dotted name that it has in `schema`."""
-    names = flat_table(pa.Table.from_batches([], schema)).column_names
-    return {ours: names[index] for ours, index in recognise(names, reading).items()}
+def flat_names(schema: pa.Schema) -> list[str]:
+    return list(flat_table(pa.Table.from_batches([], schema)).column_names)
 
 
-def our_columns(batch: pa.RecordBatch, wanted: dict[str, str]) -> pa.Table:
-    table = flat_table(pa.Table.from_batches([batch]))
-    return pa.table({ours: table.column(table.column_names.index(theirs)) for ours, theirs in wanted.items()})
+def columns_of(batch: pa.RecordBatch, reading: Reading) -> pa.Table:
+    """Whole rows keep their nesting."""
+    table = pa.Table.from_batches([batch])
+    return table if reading.whole_rows else flat_table(table)
 
 
 def flat_object(fields: dict[str, Any]) -> dict[str, Any]:

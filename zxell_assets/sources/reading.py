@@ -10,7 +10,7 @@ from zxell_model.errors import BadInput
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FIELDS = ("id", "channel", "lang", "pub_date", "title", "description", "content", "url")
+FIELDS = ("id", "channel", "lang", "pub_date", "title", "description", "content", "url", "path")
 
 
 class Origin(NamedTuple):
@@ -21,6 +21,8 @@ class Origin(NamedTuple):
     format: str
     size: int
     stamp: str | None
+    is_stray: bool = False
+    """A table among documents, which may as well be a figure's data or a site's settings."""
 
 
 class Span(NamedTuple):
@@ -36,10 +38,12 @@ class Record(NamedTuple):
 
     row: int
     values: Sequence[Any]
+    own: Any = None
+    """The source's own columns by name, as far as `Reading.wants` them."""
 
 
-def text_record(row: int, content: bytes) -> Record:
-    return Record(row, (None, None, None, None, None, None, content, None))
+def text_record(row: int, content: bytes, path: str | None = None) -> Record:
+    return Record(row, (None, None, None, None, None, None, content, None, path))
 
 
 class Block(NamedTuple):
@@ -55,6 +59,9 @@ class BadRow(NamedTuple):
     raw: object
 
 
+WHOLE_FILE = 0
+"""The row of a stray file that holds no articles."""
+
 type Item = Record | Block | BadRow
 
 
@@ -67,12 +74,21 @@ class Reading:
     span: Span | None = None
     sampling: bool = False
     """Only the first rows will be taken, and their positions do not matter."""
+    whole_rows: bool = False
+    """Every column is wanted as it is, and none need hold an article."""
+    own_names: list[str] = field(default_factory=list)
+    """The wanted columns that the file has, though a row may lack them."""
     share_read: float = 0.0
     """Kept current by the reader, so that the whole can be estimated from a sample."""
     mapping: dict[str, str] = field(default_factory=dict)
     """Our column names and the source's, as the reader understood them."""
     day_first: bool | None = None
     """The order of day and month, once a date in the file has shown it."""
+
+    def wants(self, name: str) -> bool:
+        """A column that `where` does not even spell cannot be one that it means."""
+        where = self.settings.where
+        return self.whole_rows or bool(where and name.rpartition(".")[2].casefold() in where.casefold())
 
     def refusal(self, cause: str, setting: str | None = None) -> BadInput:
         return refusal(self.origin.name, cause, setting)
@@ -84,3 +100,9 @@ def refusal(name: str, cause: str, setting: str | None = None) -> BadInput:
         leave_out = f'exclude = ["{name.rpartition("/")[2]}"]'
         return BadInput(f"{name}: {cause}. Replace it, or leave it out under [[sources]] in zxell.toml: {leave_out}")
     return BadInput(f"{name}: {cause}. Set this under its [[sources]] in zxell.toml: {setting}")
+
+
+def without_advice(key: str, error: BadInput) -> BadInput:
+    """A `refusal` of a file that `key` names, for which the keys of [[sources]] are no help."""
+    cause = str(error).partition(". Set this under")[0].partition(". Replace it, or leave")[0]
+    return BadInput(f"{key}: {cause}.")

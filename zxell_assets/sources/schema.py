@@ -15,6 +15,7 @@ ARTICLES = pa.schema(
         ("description", TEXT),
         ("content", TEXT),
         ("url", TEXT),
+        ("path", TEXT),
         ("source", TEXT),
         ("source_row", pa.int64()),
     ]

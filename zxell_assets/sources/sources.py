@@ -16,8 +16,6 @@ from zxell_assets.sources.reading import Origin, Reading, Span, refusal
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# Raise this when the same file would be read differently, so that stored pieces are read again.
-READER_VERSION = 1
 
 SPAN_BYTES = 48 * MB
 SMALL_FILE_BYTES = MB
@@ -92,8 +90,8 @@ def _piece(origins: Sequence[Origin], source: SourceSettings, span: Span | None 
     name = f"{origins[0].name}#{span.start}" if span and span.start else origins[0].name
     stamp = None
     if all(origin.stamp for origin in origins):
-        settings = source.model_dump_json(exclude={"path", "url", "exclude"})
-        facts = (READER_VERSION, settings, span, [(origin.name, origin.format, origin.stamp) for origin in origins])
+        settings = source.model_dump_json(exclude={"name", "kind", "path", "url", "exclude"})
+        facts = (settings, span, [(origin.name, origin.format, origin.stamp, origin.is_stray) for origin in origins])
         stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
     size = span.size if span else sum(origin.size for origin in origins)
     return Piece(name, size, stamp, tuple(origins), source, span)

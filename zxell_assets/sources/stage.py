@@ -1,17 +1,23 @@
 """`raw_articles`: the sources' rows as Parquet parts, and a ledger that gives each a number and a unique id."""
 
+from itertools import islice
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.kernels.hashing import combine, hash_texts, is_shared
 from zxell_assets.project.folder import Project
-from zxell_assets.project.wording import counted, excerpt, percent
+from zxell_assets.project.source_settings import SourceSettings
+from zxell_assets.project.wording import counted, excerpt, listed, percent
 from zxell_assets.project.workers import Task
+from zxell_assets.sources.kinds import evidence_columns
+from zxell_assets.sources.labelling import with_kinds
 from zxell_assets.sources.links import link_hashes
+from zxell_assets.sources.reading import WHOLE_FILE
 from zxell_assets.sources.schema import BAD_ROWS, TEXT, TEXT_COLUMNS
 from zxell_assets.sources.sources import Piece
-from zxell_assets.sources.watching import all_pieces, sources_stamp
+from zxell_assets.sources.watching import listings_of, pieces_by_source, sources_stamp
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
@@ -24,16 +30,21 @@ FEW_BAD_ROWS = 10
 
 
 def read_sources(project: Project, upstream: Chain) -> Outcome:
-    pieces = all_pieces(project)
+    listings = listings_of(project)
+    by_source = pieces_by_source(project, listings)
+    pieces = [piece for own in by_source.values() for piece in own]
     tasks = [Task((piece,), piece.size, piece.stamp and (piece.name, piece.stamp)) for piece in pieces]
-    files = merged(run_stored(project, "Reading sources", _store_piece, tasks))
+    stored = run_stored(project, "Reading sources", _store_piece, tasks)
+    files, counts = merged(stored), (sum(part.rows for part in own["articles"]) for own in stored)
+    rows = {name: sum(islice(counts, len(own))) for name, own in by_source.items()}
     if not files["articles"]:
         bad_rows = _bad_rows(store_of(project), files["bad_rows"])
         raise BadInput("\n".join(["The sources hold no articles.", *_examples(bad_rows)]))
     ledger = pa.concat_tables(store_of(project).read_tables(files["keys"])).combine_chunks()
     ids = _unique_ids(ledger)
     renamed = pc.sum(pc.not_equal(ids, ledger["id"]).fill_null(True)).as_py()
-    ledger = ledger.set_column(0, "id", ids)
+    ledger, kinds, inferred = with_kinds(project, ledger.set_column(0, "id", ids), rows)
+    ignored = [name for listing in listings.values() for name in listing.ignored]
     files["ledger"] = [store_of(project).put_table("ledger", ledger)]
     bad_rows = _bad_rows(store_of(project), files["bad_rows"])
     facts = {
@@ -42,7 +53,10 @@ def read_sources(project: Project, upstream: Chain) -> Outcome:
         "bad_rows": bad_rows.num_rows,
         "ids_made": renamed,
         "languages": _by_language(ledger),
+        "kinds": kinds,
         "sources": _by_source(ledger, bad_rows)[:50],
+        **({"ignored_files": listed(ignored)} if ignored else {}),
+        "_inferred_kinds": inferred,
         "_sources_stamp": sources_stamp(pieces),
         "_columns": ledger.column_names,
     }
@@ -55,13 +69,13 @@ def _store_piece(store: Store, piece: Piece) -> Files:
         if articles.num_rows:
             articles = articles.combine_chunks()
             files["articles"].append(store.put_table("raw", articles))
-            files["keys"].append(store.put_table("keys", _keys(articles)))
+            files["keys"].append(store.put_table("keys", _keys(articles, piece.settings)))
         if bad_rows.num_rows:
             files["bad_rows"].append(store.put_table("bad_rows", bad_rows))
     return files
 
 
-def _keys(articles: pa.Table) -> pa.Table:
+def _keys(articles: pa.Table, source: SourceSettings) -> pa.Table:
     """What later stages need of each row without reading its text."""
     title, description, content, url = (hash_texts(articles[name]) for name in (*TEXT_COLUMNS, "url"))
     sizes = sum(pc.binary_length(articles[name]).fill_null(0).to_numpy() for name in TEXT_COLUMNS)
@@ -74,6 +88,7 @@ def _keys(articles: pa.Table) -> pa.Table:
             "row_hash": combine(title, description, content, url),
             "title_hash": title,
             "link_hash": link_hashes(articles["url"]),
+            **evidence_columns(articles, source),
         }
     )
 
@@ -149,9 +164,10 @@ def _examples(bad_rows: pa.Table) -> list[str]:
 
 
 def _check_bad_rows(ledger: pa.Table, bad_rows: pa.Table) -> list[Check]:
-    good, bad = _counts(ledger["source"]), _counts(bad_rows["source"])
+    lost = bad_rows.filter(pc.not_equal(bad_rows["source_row"], WHOLE_FILE))
+    good, bad = _counts(ledger["source"]), _counts(lost["source"])
     tallies = [(excerpt(name), count, count + good.get(name, 0)) for name, count in bad.items()]
-    tallies.append(("the sources", bad_rows.num_rows, bad_rows.num_rows + ledger.num_rows))
+    tallies.append(("the sources", lost.num_rows, lost.num_rows + ledger.num_rows))
     too_many = [
         f"{count:,} of the {rows:,} rows of {name} ({percent(count / rows)}) cannot be read; the limit is 1%."
         for name, count, rows in tallies
@@ -168,8 +184,8 @@ def _check_bad_rows(ledger: pa.Table, bad_rows: pa.Table) -> list[Check]:
         ),
         Check(
             name="all_rows_read",
-            passed=not bad or bool(too_many),
+            passed=not bad_rows.num_rows or bool(too_many),
             blocking=False,
-            message="\n".join([total, *details]) if bad else "Every row was read.",
+            message="\n".join([total, *details]) if bad_rows.num_rows else "Every row was read.",
         ),
     ]

@@ -15,6 +15,7 @@ from zxell_assets.project.wording import counted, listed
 from zxell_assets.sources import formats
 from zxell_assets.sources.articles import text_sizes
 from zxell_assets.sources.batches import batches_of, weight
+from zxell_assets.sources.kinds import evidence_columns, in_words, infer_kinds
 from zxell_assets.sources.limits import MB
 from zxell_assets.sources.listing import Listing
 from zxell_assets.sources.reading import FIELDS, Item, Reading
@@ -69,7 +70,13 @@ def survey(source: SourceSettings, project_folder: Path) -> Survey:
     )
     about = "" if all(scale == 1 for scale in scales) else "about "
     lines = [f"{_files(listing)}: {about}{count:,} articles, {text_bytes / 1e6:,.1f} MB of text"]
+    lines += [f"kind: {_kind(source, sample)}"] if len(sample) else []
     return Survey(lines + _understood(listing, looks, sample), text_bytes, count, sample)
+
+
+def _kind(source: SourceSettings, sample: pa.Table) -> str:
+    columns = {**evidence_columns(sample, source), "channel": sample["channel"], "raw_bytes": text_sizes(sample)}
+    return source.kind or f"{in_words(infer_kinds(pa.table(columns), {}))}, inferred; `kind` in zxell.toml overrules it"
 
 
 def _spread[T](items: Sequence[T], count: int) -> Sequence[T]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from zxell_assets.sources.columns import candidates, has_text, picker, recognise
+from zxell_assets.sources.columns import candidates, has_text, recognise
+from zxell_assets.sources.picking import picker
 from zxell_assets.sources.reading import Reading, Record
 
 ITEMS = "feed_items"
@@ -66,10 +67,11 @@ def row_count(cursor: Any, query: str, reading: Reading) -> int:
 
 
 def records(names: Sequence[str], rows: Iterable[Sequence[Any]], total: int, reading: Reading) -> Iterator[Record]:
-    pick = picker(recognise(names, reading))
+    recognise(names, reading)
+    pick = picker(names, reading)
     for number, row in enumerate(rows, 1):
         reading.share_read = number / total
-        yield Record(number, pick(row))
+        yield pick(number, row)
 
 
 def grouped(pairs: Iterable[Sequence[str]]) -> Tables:

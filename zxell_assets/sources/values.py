@@ -34,7 +34,7 @@ def as_text(values: Any, column: str, encoding: str, faults: Faults) -> pa.Array
     texts = _all_at_once(values)
     if texts is None:
         converted = []
-        for index, value in enumerate(_python_values(values)):
+        for index, value in enumerate(python_values(values)):
             try:
                 converted.append(_text(value, column))
             except UnicodeError as error:
@@ -65,12 +65,12 @@ def _all_at_once(values: Any) -> pa.Array | None:
     return None
 
 
-def _python_values(values: Any) -> Any:
+def python_values(values: Any) -> Any:
     if not isinstance(values, pa.Array):
         return values
     try:
-        return values.cast(pa.large_binary()).to_pylist() if "string" in str(values.type) else values.to_pylist()
-    except pa.ArrowNotImplementedError:
+        return values.to_pylist()
+    except UnicodeDecodeError:
         return [_python_value(scalar) for scalar in values]
 
 
@@ -104,9 +104,9 @@ def _text(value: object, column: str) -> str | None:
             return None if not math.isfinite(value) else str(int(value)) if value == int(value) else str(value)
         case int() | UUID() | date():
             return str(value)
-        case list() if all(isinstance(part, str | None) for part in value):
-            parts = [part for part in value if part]
-            return _text("\n".join(parts if column in ("content", "description") else parts[:1]), column)
+        case list():
+            parts = [text for part in value if (text := _text(part, column))]
+            return "\n".join(parts if column in ("content", "description") else parts[:1])
     raise TypeError
 
 

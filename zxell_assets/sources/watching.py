@@ -3,15 +3,23 @@
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
 from zxell_assets.project.source_settings import SourceSettings
-from zxell_assets.sources.listing import list_files
-from zxell_assets.sources.reading import Origin
-from zxell_assets.sources.sources import Piece, pieces_of
+from zxell_assets.sources.listing import Listing, list_files
+from zxell_assets.sources.reading import Origin, without_advice
+from zxell_assets.sources.sources import Piece, listing_of, pieces_from
 from zxell_assets.store.manifests import Manifest
 from zxell_model.errors import BadInput
 
 
+def listings_of(project: Project) -> dict[str, Listing]:
+    return {name: listing_of(source, project.folder) for name, source in project.settings.named_sources.items()}
+
+
+def pieces_by_source(project: Project, listings: dict[str, Listing]) -> dict[str, list[Piece]]:
+    return {name: pieces_from(listings[name].files, source) for name, source in project.settings.named_sources.items()}
+
+
 def all_pieces(project: Project) -> list[Piece]:
-    return [piece for source in project.settings.sources for piece in pieces_of(source, project.folder)]
+    return [piece for own in pieces_by_source(project, listings_of(project)).values() for piece in own]
 
 
 def sources_stamp(pieces: list[Piece]) -> str | None:
@@ -26,8 +34,7 @@ def translation_files(project: Project) -> list[Origin]:
     try:
         return list_files(SourceSettings(path=pattern), pattern, project.folder).files if pattern else []
     except BadInput as error:
-        # Its advice is for [[sources]].
-        raise BadInput(f"translate.source: {str(error).partition('. Set this under')[0]}.") from None
+        raise without_advice("translate.source", error) from None
 
 
 def present_stamp(project: Project, asset: str) -> str | None:

@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from zxell_assets.project.source_settings import COLLECTED, KINDS
 from zxell_assets.store.certificates import Chain
+from zxell_assets.store.manifests import reason_names
 from zxell_assets.store.parts import Store, Stored
 
 type Rows = NDArray[np.int64]
@@ -98,6 +100,29 @@ class Articles:
     @cached_property
     def channels(self) -> Labels:
         return self._labels("channel")
+
+    @cached_property
+    def sources(self) -> Labels:
+        """By name. Stores up to format 2 have neither names nor kinds."""
+        return (
+            self._labels("source_name") if self.has("source_name") else Labels(np.zeros(len(self), np.int64), ["all"])
+        )
+
+    @cached_property
+    def kinds(self) -> NDArray[np.uint8]:
+        """Places in KINDS."""
+        return self["kind"] if self.has("kind") else np.zeros(len(self), np.uint8)
+
+    @cached_property
+    def is_collected(self) -> Selection:
+        return np.isin(self.kinds, [KINDS.index(kind) for kind in COLLECTED])
+
+    @cached_property
+    def reason_names(self) -> dict[int, str]:
+        return reason_names(self.chain)
+
+    def has(self, column: str) -> bool:
+        return any(column in self.chain[asset].facts["_columns"] for asset in LEDGERS if asset in self.chain)
 
     @cached_property
     def dates(self) -> Rows:

@@ -1,6 +1,7 @@
 """data/zxell.duckdb: views over the parts. It is replaced whole, so a user's open shell never locks a run out."""
 
 import glob
+import json
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
@@ -8,9 +9,11 @@ from tempfile import TemporaryDirectory
 
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
+from zxell_assets.project.source_settings import KINDS
 from zxell_assets.store.certificates import Chain, latest_attempts
+from zxell_assets.store.manifests import reason_names
 from zxell_assets.store.parts import Store, Stored, store_of
-from zxell_assets.store.reasons import Reason
+from zxell_assets.store.reasons import BOILERPLATE
 from zxell_assets.store.sealed import read_sealed, write_sealed
 
 _TEXT = "id VARCHAR, channel VARCHAR, lang VARCHAR, pub_date TIMESTAMPTZ, text VARCHAR"
@@ -22,6 +25,8 @@ _EMPTY = {
     "rejected_articles": "id VARCHAR, reason VARCHAR",
     "article_splits": "id VARCHAR, lang VARCHAR, split VARCHAR",
     "bad_rows": "source VARCHAR, source_row BIGINT, reason VARCHAR, excerpt VARCHAR",
+    "removed_text": "id VARCHAR, reason VARCHAR, text VARCHAR, source_name VARCHAR",
+    "byte_account": "source VARCHAR, change VARCHAR, reason VARCHAR, bytes BIGINT",
     "boilerplate_lines": "channel VARCHAR, line VARCHAR, times BIGINT",
 }
 
@@ -73,8 +78,13 @@ def _views(store: Store, chain: Chain) -> Iterator[tuple[str, str]]:
         return
     raw = chain["raw_articles"].files
     keys = "k.id, k.channel::VARCHAR AS channel, k.lang::VARCHAR AS lang, k.pub_date"
+    # Stores up to format 2 have neither names nor kinds, nor a record of what was removed.
+    has_kinds = "kind" in chain["raw_articles"].facts["_columns"]
+    source = f"k.source_name::VARCHAR AS source_name, {list(KINDS)}[k.kind + 1] AS kind"
+    source = source if has_kinds else "NULL::VARCHAR AS source_name, 'news' AS kind"
     yield "store.keys", numbered(store, raw["ledger"])
     columns = "r.title, r.description, r.content, r.url, r.source, r.source_row"
+    columns += f", {'r.path' if has_kinds else 'NULL::VARCHAR AS path'}, {source}"
     yield (
         "raw_articles",
         f"SELECT {keys}, {columns} FROM ({numbered(store, raw['articles'])}) r JOIN store.keys k USING (n)",
@@ -105,14 +115,30 @@ def _views(store: Store, chain: Chain) -> Iterator[tuple[str, str]]:
         if asset in chain
     }
     for asset in sorted(ledgers.keys() & _EMPTY.keys()):
-        yield asset, f"SELECT {keys}, t.text FROM {ledgers[asset]} JOIN store.texts t USING (n) WHERE l.reason = 0"
-    reasons = " ".join(f"WHEN {reason.value} THEN '{reason.name}'" for reason in Reason)
+        yield (
+            asset,
+            f"SELECT {keys}, t.text, {source} FROM {ledgers[asset]} JOIN store.texts t USING (n) WHERE l.reason = 0",
+        )
+    reasons = " ".join(f"WHEN {code} THEN {quoted(name)}" for code, name in reason_names(chain).items())
     original = "l.original" if len(ledgers) > 1 else "-1"
     yield (
         "rejected_articles",
         f"SELECT k.id, CASE l.reason {reasons} END AS reason, k.channel, k.lang, k.pub_date, o.id AS original_id "
         f"FROM {[*ledgers.values()][-1]} LEFT JOIN store.keys o ON o.n = {original} WHERE l.reason > 0",
     )
+    if has_kinds:
+        books = numbered(store, cleaned["removed"], [part.rows for part in cleaned["text"]], row='"row"')
+        spans = (
+            f"SELECT n, reason, text FROM ({books}) WHERE text IS NOT NULL "
+            f"UNION ALL SELECT n, '{BOILERPLATE}', text FROM store.edits "
+            f"UNION ALL SELECT n, CASE l.reason {reasons} END, t.text FROM {[*ledgers.values()][-1]} "
+            "JOIN store.texts t USING (n) WHERE l.reason > 0 AND t.text <> ''"
+        )
+        named = "k.id, s.reason, s.text, k.source_name::VARCHAR AS source_name"
+        yield "removed_text", f"SELECT {named} FROM ({spans}) s JOIN store.keys k USING (n)"
+        if account := chain[[*ledgers][-1]].facts["bytes"]:
+            shape = quoted('[{"source": "VARCHAR", "change": "VARCHAR", "reason": "VARCHAR", "bytes": "BIGINT"}]')
+            yield "byte_account", f"SELECT unnest(from_json({quoted(json.dumps(account))}, {shape}), recursive := true)"
     if "split_boundaries" in chain:
         yield (
             "article_splits",

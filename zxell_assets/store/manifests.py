@@ -1,5 +1,6 @@
 """What an asset's last build made and what its checks found. A manifest whose checks passed is its certificate."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from zxell_assets.store.parts import Files, Store
+from zxell_assets.store.reasons import FIRST_OWN_REASON, Reason
 from zxell_assets.store.sealed import read_sealed, write_sealed
 
 type Facts = dict[str, Any]
@@ -76,3 +78,9 @@ def stored_manifests(store: Store) -> list[Path]:
 
 def _path(store: Store, asset: str, last_passed: bool) -> Path:
     return store.folder / "manifests" / f"{asset}{'.passed' if last_passed else ''}.json"
+
+
+def reason_names(chain: Mapping[str, Manifest]) -> dict[int, str]:
+    """By the numbers in the ledgers."""
+    own = chain["cleaned_articles"].facts.get("_own_reasons", []) if "cleaned_articles" in chain else []
+    return {reason.value: reason.name for reason in Reason} | dict(enumerate(own, FIRST_OWN_REASON))

@@ -21,6 +21,7 @@ class Reason(IntEnum):
     # The rest are no sign of a fault.
     empty = 32
     excluded = 33
+    generated_code = 34
     repeated_link = 40
     exact_duplicate = 41
     near_duplicate = 42
@@ -34,6 +35,8 @@ class Reason(IntEnum):
 
 
 SUSPECTS = tuple(reason for reason in Reason if Reason.kept < reason < Reason.empty)
+
+COPIES = (Reason.repeated_link, Reason.exact_duplicate, Reason.near_duplicate)
 
 MEANINGS = {
     Reason.structure_dump: "a printed data structure with `=>` between keys and values",
@@ -49,6 +52,7 @@ MEANINGS = {
     Reason.not_prose: "words without sentences, or no language at all",
     Reason.cut_off: "ends mid-sentence at a column's limit",
     Reason.empty: "has no text",
+    Reason.generated_code: "a minified file, or one that says that a program wrote it",
     Reason.excluded: "left out by [[exclude]] in zxell.toml",
     Reason.repeated_link: "an earlier article has the same link",
     Reason.exact_duplicate: "an earlier article has the same text",
@@ -56,3 +60,25 @@ MEANINGS = {
     Reason.leak: "due for val or test, but mostly contained in a train article",
     Reason.benchmark_text: "holds text from a file in split.benchmarks",
 }
+
+
+FIRST_OWN_REASON = 64
+"""The reasons of a project's own steps are numbered from here, in the order in which its certificate lists them."""
+
+BOILERPLATE = "boilerplate"
+REPAIR_MEANINGS = {
+    "whitespace": "runs of whitespace and invisible characters; counted, not listed",
+    "tags": "HTML tags; counted, not listed",
+    "spelling": "entities and accents written as the characters that they stand for; counted, not listed",
+    "hidden_text": "scripts, styles and whatever else a page does not show",
+    "page_tree": "a collector's page tree, in place of which stands the text that was rescued from it",
+    "heading": "titles and descriptions put in front of the body",
+    "personal_data": "e-mail addresses and phone numbers, replaced by masks",
+}
+"""Edits that are no judgement on the text. They never count towards the gate."""
+
+
+def meaning_of(reason: str) -> str:
+    known = {each.name: meaning for each, meaning in MEANINGS.items()} | REPAIR_MEANINGS
+    known[BOILERPLATE] = "a line that recurs in many articles of its channel"
+    return known.get(reason, "found by a step of this project's own")

@@ -10,7 +10,7 @@ from zxell_assets.project.fingerprints import digest
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
 
-FORMAT = 2
+FORMAT = 3
 
 
 def write_sealed(path: Path, record: object) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import code_behind
 from zxell_assets.project.workers import Task, run_all
 from zxell_assets.store.parts import Files, Store, Stored, every_file, store_of
 from zxell_assets.store.sealed import read_sealed, write_sealed
@@ -16,7 +17,8 @@ def run_stored(project: Project, label: str, function: Callable[..., Files], tas
     Each result is recorded as it is made, so an interrupted or blocked run loses no finished work.
     """
     store = store_of(project)
-    keys = [None if task.key is None else digest(function.__name__, task.key)[:32] for task in tasks]
+    code = code_behind(function)
+    keys = [None if task.key is None else digest(code, function.__name__, task.key)[:32] for task in tasks]
     results = {number: files for number, key in enumerate(keys) if key and (files := _recall(store, key)) is not None}
     missing = [number for number in range(len(tasks)) if number not in results]
     work = [Task((function, store, keys[n], tasks[n].arguments), tasks[n].size) for n in missing]

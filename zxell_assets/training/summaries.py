@@ -9,7 +9,7 @@ from sacrebleu.metrics.chrf import CHRF
 from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.splits.boundaries import TEST
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.steps.articles import BODY_ONLY, repaired
 from zxell_assets.store.articles import Articles
 from zxell_model.model import Decoder
 from zxell_model.sampling import continue_text
@@ -58,7 +58,7 @@ def _cleaned(raw: Any) -> list[str]:
     """Descriptions, through the cleaner that the articles' content went through."""
     for name in ("lang", "title", "content"):
         raw = raw.append_column(name, raw["description"])
-    texts: list[str] = clean_articles(raw, rescue_dumps=False, composed_languages=()).text.to_pylist()
+    texts: list[str] = repaired(raw, BODY_ONLY).texts.to_pylist()
     return texts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.corpus.gate.exclusions import as_toml
+from zxell_assets.corpus.gate.decisions import as_toml
 from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
 from zxell_assets.corpus.splits.benchmarks import benchmark_index, has_benchmark_text
 from zxell_assets.corpus.splits.boundaries import REJECTED
@@ -38,9 +38,8 @@ def check_translations(project: Project, upstream: Chain) -> Outcome:
         raise Blocked(f"{listed(missing)}: not translated yet. Run: zxell run --until translated_documents")
     own = settings_of(project)
     deciding = ((own.source_lang, own.target_lang), settings.clean, settings.gate, glotlid_path(project))
-    version = upstream["cleaned_articles"].recipe
     parts = translated.files["documents"]
-    tasks = [Task((part, *deciding), _COST_OF_A_BYTE * part.size, (part, deciding, version)) for part in parts]
+    tasks = [Task((part, *deciding), _COST_OF_A_BYTE * part.size, (part, deciding)) for part in parts]
     screened = merged(run_stored(project, "Screening translations", screen_part, tasks))["screened"]
     if not screened:
         raise Blocked("Every document was rejected. The view rejected_translations in data/zxell.duckdb says why.")

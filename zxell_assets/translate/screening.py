@@ -6,9 +6,8 @@ import pyarrow.compute as pc
 
 from zxell_assets.kernels.hashing import hash_texts
 from zxell_assets.project.settings import CleanSettings, GateSettings
-from zxell_assets.steps.articles import clean_articles
-from zxell_assets.steps.repairs.personal_data import find_personal_data
-from zxell_assets.steps.screening import screen
+from zxell_assets.steps.articles import BODY_ONLY, as_articles, clean_batch, repaired
+from zxell_assets.steps.batch import Batch
 from zxell_assets.store.parts import Files, Store, Stored
 from zxell_assets.translate.features import Features, features_of
 from zxell_assets.translate.sentence_language import identifier
@@ -22,10 +21,11 @@ def screen_part(
     table = table.filter(table["reason"].is_null())
     if not table.num_rows:
         return {"screened": []}
-    sources = _cleaned(table["source"])
-    of_source = screen(sources, [langs[0]] * len(table), gate)
-    own = screen(_cleaned(table["text"]), [langs[1]] * len(table), gate)
-    texts, _, _ = find_personal_data(own.texts, own.signals, mask=clean.mask_personal_data)
+    rules = BODY_ONLY.model_copy(update={"mask_personal_data": clean.mask_personal_data})
+    sources = repaired(as_articles(table["source"]), BODY_ONLY).texts
+    of_source = clean_batch(Batch(as_articles(table["source"], langs[0]), "news", BODY_ONLY, gate)).runner
+    own = clean_batch(Batch(as_articles(table["text"], langs[1]), "news", rules, gate)).runner
+    texts = own.batch.texts
     identify, sizes = identifier(glotlid), pc.binary_length(sources).to_pylist()
     features = [features_of(text, size, *langs, identify) for text, size in zip(texts.to_pylist(), sizes, strict=True)]
     columns = {
@@ -38,9 +38,3 @@ def screen_part(
         **dict(zip(Features._fields, np.array(features, np.float32).T, strict=True)),
     }
     return {"screened": [store.put_table("documents", pa.table(columns))]}
-
-
-def _cleaned(texts: pa.ChunkedArray) -> pa.Array:
-    blank = pa.nulls(len(texts), pa.large_string())
-    table = pa.table({"lang": blank, "title": blank, "description": blank, "content": texts})
-    return clean_articles(table, rescue_dumps=False, composed_languages=()).text

@@ -5,11 +5,13 @@ import numpy as np
 from zxell_assets.corpus.gate.channels import check_channels
 from zxell_assets.corpus.gate.explaining import channel_lines, example_lines, explain_suspects, worst_channels
 from zxell_assets.corpus.gate.findings import Findings
-from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES, length_gap
+from zxell_assets.corpus.gate.lengths import length_gap
 from zxell_assets.corpus.gate.new_batch import check_drift, check_new_batch
+from zxell_assets.corpus.gate.shares import shares_that_count
+from zxell_assets.corpus.gate.sources import check_sources
 from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, listed, percent
-from zxell_assets.store.articles import Selection
+from zxell_assets.store.articles import Rows, Selection
 from zxell_assets.store.manifests import Check
 from zxell_assets.store.reasons import Reason
 
@@ -18,15 +20,22 @@ _PLACEHOLDER_FACTOR = 5
 
 
 def check_articles(findings: Findings, new: Selection, gate: GateSettings) -> list[Check]:
-    def with_reason(reason: Reason) -> Selection:
-        return findings.suspects & (findings.suspect & reason.bit > 0)
+    def with_reason(reason: Reason) -> Rows:
+        return findings.sizes * (findings.suspects & (findings.suspect & reason.bit > 0))
 
     limit = gate.max_suspect_share
     return [
-        _check_share("suspect_share", "suspects", findings, findings.doubtful, limit),
+        _check_share("suspect_share", "suspects", findings, findings.junk_bytes, limit),
         _check_share("arrow_count", "texts with `=>` dumps", findings, with_reason(Reason.structure_dump), limit),
         _check_share("zlib_ratio", "texts that compress too well", findings, with_reason(Reason.low_zlib_ratio), limit),
-        _check_share("placeholder_share", "placeholders", findings, findings.placeholders, _PLACEHOLDER_FACTOR * limit),
+        _check_share(
+            "placeholder_share",
+            "placeholders",
+            findings,
+            findings.sizes * findings.placeholders,
+            _PLACEHOLDER_FACTOR * limit,
+        ),
+        check_sources(findings),
         _check_length_gap(findings, gate),
         check_new_batch(findings, new, gate),
         _check_rescued_dumps(findings),
@@ -35,13 +44,11 @@ def check_articles(findings: Findings, new: Selection, gate: GateSettings) -> li
     ]
 
 
-def _check_share(name: str, what: str, findings: Findings, suspects: Selection, limit: float) -> Check:
-    langs = findings.articles.langs
-    totals = findings.bytes(langs, findings.weighed)
-    shares = findings.bytes(langs, suspects) / np.maximum(totals, 1)
-    # A stray label on a handful of articles is not a language, unless they weigh on the corpus as a whole.
-    counts = (findings.count(langs, findings.weighed) >= FEWEST_ARTICLES) | (shares * totals > limit * totals.sum())
-    shares *= counts
+def _check_share(name: str, what: str, findings: Findings, lost: Rows, limit: float) -> Check:
+    """`lost` has the bytes of each article that count."""
+    langs, suspects = findings.articles.langs, lost > 0
+    weighed = findings.weighed
+    shares = shares_that_count(langs.codes[weighed], lost[weighed], findings.weights[weighed], limit)
     lines = []
     for code in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > limit)]:
         among = findings.weighed & (langs.codes == code)
@@ -50,14 +57,18 @@ def _check_share(name: str, what: str, findings: Findings, suspects: Selection, 
             f"({counted((suspects & among).sum(), 'article')}); the limit is {percent(limit)}."
         )
         lines += explain_suspects(findings, suspects & among, among, langs.names[code])
-    verdict = f"At most {percent(shares.max())} of a language's bytes are {what}; the limit is {percent(limit)}."
+    verdict = (
+        f"At most {percent(shares.max(initial=0))} of a language's bytes are {what}; the limit is {percent(limit)}."
+    )
     return Check(name=name, passed=not lines, message="\n".join(lines).strip() or verdict)
 
 
 def _check_length_gap(findings: Findings, gate: GateSettings) -> Check:
     langs, lines, widest = findings.articles.langs, [], 1.0
+    # Documents come in every length.
+    is_news = findings.kept & findings.articles.is_collected & ~findings.overruled
     for code, lang in enumerate(langs.names):
-        among = findings.kept & (langs.codes == code)
+        among = is_news & (langs.codes == code)
         gap = length_gap(findings.sizes[among])
         widest = max(widest, gap)
         if gap > gate.max_length_gap:

@@ -5,11 +5,14 @@ from datetime import date
 
 import numpy as np
 
-from zxell_assets.corpus.gate.exclusions import as_toml
+from zxell_assets.corpus.gate.decisions import as_toml
 from zxell_assets.corpus.gate.findings import Findings
-from zxell_assets.project.settings import Exclusion
+from zxell_assets.project.settings import Exclusion, Keep
+from zxell_assets.project.source_settings import KINDS
 from zxell_assets.project.wording import counted, excerpt, percent
+from zxell_assets.sources.articles import NO_CHANNEL
 from zxell_assets.store.articles import NO_DATE, Rows, Selection, format_day
+from zxell_assets.store.reasons import SUSPECTS
 
 _CHANNELS_SHOWN = 8
 
@@ -54,9 +57,27 @@ def explain_suspects(findings: Findings, suspects: Selection, among: Selection, 
         *example_lines(findings, examples),
         "Mend the source, or leave them out by adding this to the end of zxell.toml:",
         "",
-        as_toml(_exclusion(findings, suspects, among, lang)),
+        as_toml(exclusion := _exclusion(findings, suspects, among, lang)),
+        "",
+        f"If the text is sound, {kind_advice(findings, suspects)}overrule these rules instead:",
+        "",
+        as_toml(Keep(**exclusion.model_dump(exclude={"reasons"}), reasons=_all_reasons(findings, suspects))),
         "",
     ]
+
+
+def kind_advice(findings: Findings, hit: Selection) -> str:
+    """The start of a sentence, where another kind would judge these articles more mildly."""
+    if not (rows := np.flatnonzero(hit & findings.articles.is_collected)).size:
+        return ""
+    source, kind = findings.articles.sources, KINDS[findings.articles.kinds[rows[0]]]
+    name = excerpt(source.names[source.codes[rows[0]]], 80)
+    return f'give the source {name} a `kind` other than {kind} ("prose", "markup" or "code"), or '
+
+
+def _all_reasons(findings: Findings, suspects: Selection) -> tuple[str, ...]:
+    found = np.bitwise_or.reduce((findings.suspect | findings.cut)[suspects])
+    return tuple(reason.name for reason in SUSPECTS if found & reason.bit)
 
 
 def _exclusion(findings: Findings, suspects: Selection, among: Selection, lang: str) -> Exclusion:
@@ -70,11 +91,18 @@ def _exclusion(findings: Findings, suspects: Selection, among: Selection, lang: 
     first, last = dates[named].min(), dates[named].max()
     is_dated = last != NO_DATE
     covered = among & np.isin(channels.codes, codes) & ((dates >= first) & (dates <= last) | ~is_dated)
-    mostly_junk = 2 * named.sum() > covered.sum() and (among & findings.kept & ~covered).any()
+    mostly_junk = 2 * (named & findings.suspects).sum() > covered.sum() and (among & findings.kept & ~covered).any()
     return Exclusion(
+        sources=_sources_of(findings, named) if NO_CHANNEL in (channels.names[code] for code in codes) else (),
         channels=tuple(channels.names[code] for code in codes),
         lang=lang,
         since=date.fromisoformat(format_day(first)) if is_dated else None,
         until=date.fromisoformat(format_day(last)) if is_dated else None,
         reasons=() if mostly_junk else tuple(findings.reason_names(named)),
     )
+
+
+def _sources_of(findings: Findings, selection: Selection) -> tuple[str, ...]:
+    """Articles without a channel have no more in common than their source."""
+    sources = findings.articles.sources
+    return tuple(sources.names[code] for code in np.unique(sources.codes[selection]))

@@ -1,5 +1,6 @@
 """What cleaning and the detectors found in every article, and the figures that sum it up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,11 +8,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from zxell_assets.corpus.account import Edits
+from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.store.articles import Articles, Labels, Rows, Selection, TextPart
 from zxell_assets.store.histograms import LENGTH_BINS
 from zxell_assets.store.manifests import Facts
+from zxell_assets.store.parts import Files
 from zxell_assets.store.reasons import SUSPECTS, Reason
 from zxell_assets.store.repairs import Repair
+
+# A paragraph or two. Less than this is no pattern, however little else there is.
+FEWEST_BYTES = 2_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,12 @@ class Findings:
     sizes: Rows
     junk: pa.ChunkedArray
     parts: list[TextPart]
+    files: Files
+    edits: dict[str, Edits]
+    names: dict[int, str]
+    """Of the reasons."""
+    decisions: Decisions
+    overruled: Selection
 
     @cached_property
     def kept(self) -> Selection:
@@ -46,6 +59,26 @@ class Findings:
     def weighed(self) -> Selection:
         """What shares are shares of: all that has text and that nobody has excluded."""
         return self.kept | self.suspects
+
+    @cached_property
+    def cut_bytes(self) -> Rows:
+        """The junk that was cut out of each article that stays, unless a person has agreed to that."""
+        sizes = np.zeros(len(self.reasons), np.int64)
+        for reason in (reason.name for reason in SUSPECTS if reason.name in self.edits):
+            rows, cut = self.edits[reason]
+            np.add.at(sizes, rows, cut * (self.kept & ~self.decisions.accepted(reason))[rows])
+        return sizes
+
+    @cached_property
+    def weights(self) -> Rows:
+        """Each article's bytes with the junk that was in it."""
+        return self.sizes + self.cut_bytes
+
+    @cached_property
+    def junk_bytes(self) -> Rows:
+        """Set aside or cut out. Where cuts are few, they show that the detectors work, and no more."""
+        is_pattern = self.cut_bytes.sum() >= FEWEST_BYTES
+        return np.where(self.doubtful, self.sizes, self.cut_bytes * is_pattern)
 
     @cached_property
     def rescued(self) -> Selection:
@@ -72,14 +105,17 @@ class Findings:
         return [located[row] for row in rows]
 
 
-def count_reasons(reasons: NDArray[np.uint8]) -> list[dict[str, object]]:
-    counts = np.bincount(reasons, minlength=max(Reason) + 1)
-    return [{"reason": reason.name, "articles": int(counts[reason])} for reason in Reason if reason and counts[reason]]
+def count_reasons(reasons: NDArray[np.uint8], names: Mapping[int, str]) -> list[dict[str, object]]:
+    counts = np.bincount(reasons).tolist()
+    return [{"reason": names[code], "articles": count} for code, count in enumerate(counts) if code and count]
 
 
 def describe(findings: Findings) -> Facts:
     langs, kept = findings.articles.langs, findings.kept
-    weighed, suspect = findings.bytes(langs, findings.weighed), findings.bytes(langs, findings.doubtful)
+    weighed, suspect = (
+        np.bincount(langs.codes, sizes, len(langs.names))
+        for sizes in (findings.weights * findings.weighed, findings.junk_bytes)
+    )
     languages, histograms = [], {}
     for code in np.argsort(-weighed, kind="stable")[: np.count_nonzero(weighed)]:
         sizes = findings.sizes[kept & (langs.codes == code)]
@@ -99,7 +135,7 @@ def describe(findings: Findings) -> Facts:
     return {
         "articles": int(kept.sum()),
         "languages": languages,
-        "set_aside": count_reasons(findings.reasons),
+        "set_aside": count_reasons(findings.reasons, findings.names),
         "repairs": [{"repair": name, "articles": int((made & kept).sum())} for name, made in repairs.items()],
         "_lengths": histograms,
     }

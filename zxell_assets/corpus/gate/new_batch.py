@@ -32,10 +32,10 @@ def new_rows(articles: Articles) -> Selection:
 def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> Check:
     limit, lines = _BATCH_LIMIT_FACTOR * gate.max_suspect_share, []
     for lang, batch, earlier in _by_language(findings, new):
-        suspects = batch & findings.doubtful
-        share = findings.sizes[suspects].sum() / findings.sizes[batch].sum()
+        suspects = batch & (findings.junk_bytes > 0)
+        share = findings.junk_bytes[batch].sum() / findings.weights[batch].sum()
         if share > limit and suspects.sum() >= _FEWEST_SUSPECTS:
-            before = findings.sizes[earlier & findings.doubtful].sum() / max(1, int(findings.sizes[earlier].sum()))
+            before = findings.junk_bytes[earlier].sum() / max(1, int(findings.weights[earlier].sum()))
             lines.append(
                 f"{excerpt(lang)}: suspects are {percent(share)} of the bytes of "
                 f"{counted(batch.sum(), 'new article')}, "
@@ -50,7 +50,7 @@ def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> C
 def check_drift(findings: Findings, new: Selection) -> Check:
     lines = []
     for lang, batch, earlier in _by_language(findings, new):
-        batch, earlier = batch & findings.kept, earlier & findings.kept
+        batch, earlier = (each & findings.kept & findings.articles.is_collected for each in (batch, earlier))
         if min(batch.sum(), earlier.sum()) < FEWEST_ARTICLES:
             continue
         now, before = np.median(findings.sizes[batch]), np.median(findings.sizes[earlier])

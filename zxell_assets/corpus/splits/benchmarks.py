@@ -1,13 +1,9 @@
 """Finding articles that hold text from the user's benchmark files."""
 
-import csv
-import json
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from zxell_assets.corpus.duplicates.shingles import IS_LETTER, extend, read_units, spread
@@ -15,7 +11,8 @@ from zxell_assets.kernels.columns import Bytes, Offsets, kernel, utf8_of
 from zxell_assets.kernels.hashing import Hashes
 from zxell_assets.project.folder import Project
 from zxell_assets.project.workers import Task
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.sources.whole_rows import ROW_FORMATS, named_file, whole_rows
+from zxell_assets.steps.articles import BODY_ONLY, as_articles, repaired
 from zxell_assets.store.articles import Articles, Selection, TextPart
 from zxell_assets.store.parts import Files, Store, Stored, store_of
 from zxell_assets.store.tasks import run_stored
@@ -38,12 +35,9 @@ def holds_benchmark_text(project: Project, articles: Articles) -> Selection:
 def benchmark_index(project: Project) -> Stored | None:
     if not project.settings.benchmarks:
         return None
-    items = [text for name in project.settings.benchmarks for text in _items(project.resolve(name))]
-    blank = pa.nulls(len(items), pa.string())
-    table = pa.table(
-        {"lang": blank, "title": blank, "description": blank, "content": pa.array(items, pa.large_string())}
-    )
-    shingles, offsets = _shingles(*utf8_of(clean_articles(table, rescue_dumps=False, composed_languages=()).text))
+    items = [text for name in project.settings.benchmarks for text in _items(project, name)]
+    texts = repaired(as_articles(pa.array(items, pa.large_string())), BODY_ONLY).texts
+    shingles, offsets = _shingles(*utf8_of(texts))
     runs = np.repeat(np.minimum(np.diff(offsets), _RUN), np.diff(offsets))
     order = np.lexsort((runs, shingles))
     return store_of(project).put_table("benchmarks", pa.table({"shingle": shingles[order], "run": runs[order]}))
@@ -54,25 +48,14 @@ def has_benchmark_text(store: Store, index: Stored, texts: pa.Array) -> Selectio
     return _has_run(*_shingles(*utf8_of(texts)), table["shingle"].to_numpy(), table["run"].to_numpy())
 
 
-def _items(path: Path) -> list[str]:
-    suffix = path.suffix.lower()
-    try:
-        if suffix == ".parquet":
-            items = list(_strings(pq.read_table(path).to_pylist()))
-        elif suffix == ".json":
-            items = list(_strings(json.loads(path.read_bytes())))
-        else:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                if suffix in (".jsonl", ".ndjson"):
-                    items = list(_strings([json.loads(line) for line in file if line.strip()]))
-                elif suffix in (".csv", ".tsv"):
-                    items = list(_strings(list(csv.reader(file, "excel-tab" if suffix == ".tsv" else "excel"))))
-                else:
-                    items = list(file)
-    except (ValueError, csv.Error, RecursionError) as error:
-        raise BadInput(f"split.benchmarks: {path} cannot be read as UTF-8 {suffix or 'text'}: {error}") from None
+def _items(project: Project, name: str) -> list[str]:
+    """Every string of every row. A file that is no table has an item on each line."""
+    origin = named_file(project, name)
+    if origin.format not in ROW_FORMATS:
+        origin = origin._replace(format="lines")
+    items = list(dict.fromkeys(text for row in whole_rows(origin, "split.benchmarks") for text in _strings(row)))
     if not any(item.strip() for item in items):
-        raise BadInput(f"split.benchmarks: {path} holds no text.")
+        raise BadInput(f"split.benchmarks: {origin.path} holds no text.")
     return items
 
 
@@ -80,7 +63,8 @@ def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value.encode(errors="replace").decode()
     elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        # A table without a header has its first item where the names would be.
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from _strings(item)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zxell_assets.project.fingerprints import digest
+from zxell_assets.project.fingerprints import Code, digest, hash_of_code
 from zxell_assets.show.report import translation_plots
 from zxell_assets.store.histograms import LENGTH_BINS, RATIO_BINS
 from zxell_assets.store.manifests import Facts, Manifest
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 _MOST_LANGUAGES = 8
 _LABEL_CHARACTERS = 12
 _TICK_MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 6000, 60_000)
-# Raise it when a plot is drawn differently, so that stored images are drawn again.
-_VERSION = 2
 _STYLE: Any = {
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -112,7 +110,10 @@ def plots_of(store: Store, manifest: Manifest) -> dict[str, str]:
     """Kept in the store, since importing matplotlib would be most of a run that has nothing to do."""
     if manifest.asset not in PLOTS:
         return {}
-    path, key = store.folder / "plots" / f"{manifest.asset}.json", digest(_VERSION, manifest.facts)
+    path, key = (
+        store.folder / "plots" / f"{manifest.asset}.json",
+        digest(hash_of_code(Code(("show/report",))), manifest.facts),
+    )
     if (stored := read_sealed(path)) and stored["key"] == key:
         return dict(stored["images"])
     images = {name: render(draw, manifest.facts) for name, draw in PLOTS[manifest.asset].items()}

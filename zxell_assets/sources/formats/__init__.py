@@ -7,13 +7,14 @@ has `spans(reading, size) -> list[Span]`. Modules are imported on first use, so 
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from types import ModuleType
 from typing import NamedTuple
 
+from zxell_assets.sources.file_types import COMPRESSED_SUFFIXES, MARKUP, PAGES, PLAIN
 from zxell_assets.sources.limits import MB
-from zxell_assets.sources.reading import Item, Reading, Span
-
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
+from zxell_assets.sources.reading import WHOLE_FILE, BadRow, Item, Reading, Span
+from zxell_model.errors import BadInput
 
 
 class Format(NamedTuple):
@@ -34,7 +35,7 @@ FORMATS = {
     "json": Format("json_layouts", (".json",), splits_above=48 * MB),
     "csv": Format("delimited", (".csv",)),
     "tsv": Format("delimited", (".tsv", ".tab")),
-    "text": Format("text_file", (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")),
+    "text": Format("text_file", tuple(sorted(PLAIN | MARKUP | PAGES))),
     "lines": Format("text_lines", ()),
     "feed": Format("feed", (".xml", ".rss", ".atom", ".rdf")),
     "mysqldump": Format("mysqldump", (".sql", ".mysql")),
@@ -57,7 +58,14 @@ def format_of(file_name: str) -> str | None:
 
 def read(reading: Reading) -> Iterator[Item]:
     with _module(reading) as module:
-        yield from module.read(reading)
+        items = module.read(reading)
+        try:
+            yield from islice(items, 1)
+        except BadInput as refusal:
+            if not reading.origin.is_stray:
+                raise
+            yield BadRow(WHOLE_FILE, "ignored among documents", str(refusal).removeprefix(f"{reading.origin.name}: "))
+        yield from items
 
 
 def spans(reading: Reading, size: int) -> list[Span]:

@@ -7,9 +7,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from zxell_assets.sources import streams
-from zxell_assets.sources.columns import candidates, has_text, picker, recognise
+from zxell_assets.sources.columns import candidates, has_text, recognise
 from zxell_assets.sources.limits import RECORD_BYTES
-from zxell_assets.sources.reading import BadRow, Item, Reading, Record
+from zxell_assets.sources.picking import picker
+from zxell_assets.sources.reading import BadRow, Item, Reading
 from zxell_assets.sources.values import unreadable_start
 
 HEAD_LINES = 50
@@ -35,9 +36,9 @@ def read(reading: Reading) -> Iterator[Item]:
         return
     header = _header(head, reading)
     found = recognise(header.names, reading)
-    pick, width = picker(found), len(header.names)
+    pick, width = picker(header.names, reading, lambda cell: None if cell in NULLS else cell), len(header.names)
     # Spreadsheets leave out empty cells at the end of a row. A row cut before its text is something else.
-    fewest = min(max(found.get("content", 0) + 1, (width + 1) // 2, 2), width)
+    fewest = min(max(found.get("content", [0])[0] + 1, (width + 1) // 2, 2), width)
     for row, cells in _rows(chain(head[header.line :], lines), header, reading):
         if isinstance(cells, BadRow):
             yield cells
@@ -46,8 +47,7 @@ def read(reading: Reading) -> Iterator[Item]:
         elif len(cells) < fewest or any(map(str.strip, cells[width:])):
             yield BadRow(row, f"{len(cells)} cells where the header has {width}", header.delimiter.join(cells[:20]))
         else:
-            values = pick(cells + [""] * (width - len(cells)))
-            yield Record(row, [None if value in NULLS else value for value in values])
+            yield pick(row, cells[:width] + [""] * (width - len(cells)))
 
 
 def _header(head: list[str], reading: Reading) -> Header:
@@ -67,7 +67,11 @@ def _header(head: list[str], reading: Reading) -> Header:
         names = [name for name in header.names if len(name) < 100]
         return has_text(names, reading), len(candidates(names, reading)), -header.line, len(header.names)
 
-    return max(options, key=merit)
+    best = max(options, key=merit)
+    if reading.whole_rows and not has_text(best.names, reading):
+        # With no text column to go by, a later line is no likelier to be the header, and those above it would be lost.
+        return max(options, key=lambda header: (-header.line, len(header.names)))
+    return best
 
 
 def _rows(lines: Iterator[str], header: Header, reading: Reading) -> Iterator[tuple[int, list[str] | BadRow]]:

@@ -7,8 +7,10 @@ import duckdb
 import pyarrow as pa
 
 from zxell_assets.sources import tables
-from zxell_assets.sources.nesting import our_columns, wanted_columns
-from zxell_assets.sources.reading import Block, Item, Reading
+from zxell_assets.sources.columns import recognise
+from zxell_assets.sources.nesting import columns_of, flat_names
+from zxell_assets.sources.picking import items_of
+from zxell_assets.sources.reading import Item, Reading
 
 BLOCK_ROWS = 2_048
 COLUMNS = """
@@ -24,10 +26,10 @@ def read(reading: Reading) -> Iterator[Item]:
     done = 0
     for limit in MEMORY_LIMITS:
         try:
-            for block in _blocks(reading, limit):
-                if block.first_row > done:
-                    yield block
-                    done += len(block.columns)
+            for first_row, table in _tables(reading, limit):
+                if first_row > done:
+                    yield from items_of(table, first_row, reading)
+                    done += len(table)
             return
         except (duckdb.Error, OSError) as error:
             cause = str(error).splitlines()[0]
@@ -38,7 +40,7 @@ def read(reading: Reading) -> Iterator[Item]:
             raise reading.refusal(f"it cannot be read as DuckDB ({cause})") from None
 
 
-def _blocks(reading: Reading, memory_limit: str) -> Iterator[Block]:
+def _tables(reading: Reading, memory_limit: str) -> Iterator[tuple[int, pa.Table]]:
     with TemporaryDirectory() as scratch:
         room = {"memory_limit": memory_limit, "temp_directory": scratch}
         with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False, **room}) as connection:
@@ -48,8 +50,8 @@ def _blocks(reading: Reading, memory_limit: str) -> Iterator[Block]:
             query = tables.user_query(reading) or tables.default_query(known, reading, "ORDER BY a.rowid")
             total, done = tables.row_count(connection, query, reading), 0
             batches: pa.RecordBatchReader = connection.sql(f"FROM ({query}\n)").to_arrow_reader(BLOCK_ROWS)
-            wanted = wanted_columns(batches.schema, reading)
+            recognise(flat_names(batches.schema), reading)
             for batch in batches:
                 reading.share_read = (done + len(batch)) / total
-                yield Block(done + 1, our_columns(batch, wanted))
+                yield done + 1, columns_of(batch, reading)
                 done += len(batch)

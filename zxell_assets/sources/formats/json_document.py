@@ -29,6 +29,8 @@ def _documents(cursor: JsonCursor) -> Iterator[Any]:
     while cursor.peek():
         if cursor.peek() == "[":
             yield from cursor.elements()
+        elif cursor.reading.whole_rows:
+            yield cursor.value()
         elif (value := cursor.value(WHOLE_CHARACTERS)) is UNPARSED:
             yield from _walked(cursor, DEPTH)
         else:

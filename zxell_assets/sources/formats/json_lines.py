@@ -19,7 +19,8 @@ from zxell_assets.sources.columns import candidates
 from zxell_assets.sources.json_objects import HEAD_ROWS, check_start, parse, records
 from zxell_assets.sources.limits import RECORD_BYTES
 from zxell_assets.sources.nesting import flat_table
-from zxell_assets.sources.reading import Block, Item, Origin, Reading, Span
+from zxell_assets.sources.picking import items_of
+from zxell_assets.sources.reading import Item, Origin, Reading, Span
 
 # Arrow has a fixed cost for each call, and fills every column for every row.
 SMALLEST_BLOCK = 64 * 1024
@@ -41,17 +42,21 @@ def read(reading: Reading) -> Iterator[Item]:
     first = next(blocks, b"")
     head = [value for _, value in islice(values_of(first, 1, reading), HEAD_ROWS)]
     check_start(head, reading)
-    schema = _schema(head) if len(first) >= SMALLEST_BLOCK else None
+    schema = _schema(head) if len(first) >= SMALLEST_BLOCK and not reading.whole_rows else None
     row, blocks = (1, chain([first], blocks)) if reading.span is None else _span_blocks(reading, reading.span)
     for block in blocks:
         count = count_lines(block)
         columns = _parsed_at_once(block, count, schema, reading) if schema else None
         if columns is not None:
-            yield Block(row, columns)
+            yield from items_of(columns, row, reading)
         else:
             values = list(values_of(block, row, reading))
             yield from records(values, reading)
-            schema = _schema(value for _, value in values) if len(block) >= SMALLEST_BLOCK else None
+            schema = (
+                _schema(value for _, value in values)
+                if len(block) >= SMALLEST_BLOCK and not reading.whole_rows
+                else None
+            )
         row += count
 
 
@@ -100,7 +105,7 @@ def _parsed_at_once(block: bytes, count: int, schema: pa.Schema, reading: Readin
     # Arrow has null for an absent key, where the next best key would apply, and rounds long ids to floats.
     if any(columns[ours].null_count and len(indexes) > 1 for ours, indexes in positions.items()):
         return None
-    return None if any(pa.types.is_floating(column.type) for column in columns.values()) else pa.table(columns)
+    return None if any(pa.types.is_floating(column.type) for column in columns.values()) else table
 
 
 def _span_blocks(reading: Reading, span: Span) -> tuple[int, Iterator[bytes]]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from zxell_assets.sources import streams
-from zxell_assets.sources.columns import candidates, picker, recognise
+from zxell_assets.sources.columns import candidates, recognise
+from zxell_assets.sources.picking import picker
 from zxell_assets.sources.reading import FIELDS, BadRow, Item, Reading, Record
 from zxell_assets.sources.sql_dump import Dump, Table, value_of
 from zxell_assets.sources.tables import CHANNELS, ITEMS, Tables, article_table, channel_languages
@@ -26,8 +27,11 @@ def read(reading: Reading) -> Iterator[Item]:
         if table.name != wanted or not table.has_rows:
             continue
         found = recognise(table.columns, reading)
-        pick, join = picker(found), channel_languages({**tables, wanted: table.columns}, wanted, reading)
-        in_utc = "pub_date" in found and table.columns[found["pub_date"]] in table.timestamps
+        pick, join = (
+            picker(table.columns, reading, value_of),
+            channel_languages({**tables, wanted: table.columns}, wanted, reading),
+        )
+        in_utc = "pub_date" in found and table.columns[found["pub_date"][0]] in table.timestamps
         if join:
             reading.mapping["lang"] = CHANNELS
         for literals in dump.rows(len(table.columns)):
@@ -35,12 +39,13 @@ def read(reading: Reading) -> Iterator[Item]:
             if isinstance(literals, bytes):
                 yield BadRow(number, f"not {len(table.columns)} plain values", literals)
                 continue
-            values = list(map(value_of, pick(literals)))
+            record = pick(number, literals)
+            values = list(record.values)
             if join:
                 values[LANG] = languages.get(value_of(literals[join[0]]))
             if in_utc and (moment := values[PUB_DATE]):
                 values[PUB_DATE] = moment + b"Z"
-            yield Record(number, values)
+            yield Record(number, values, record.own)
 
 
 def _contents(reading: Reading) -> tuple[Tables, dict[bytes | None, bytes | None]]:

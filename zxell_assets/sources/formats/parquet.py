@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from zxell_assets.sources.columns import recognise
 from zxell_assets.sources.limits import MB
-from zxell_assets.sources.nesting import our_columns, wanted_columns
-from zxell_assets.sources.reading import Block, Item, Reading, Span
+from zxell_assets.sources.nesting import columns_of, flat_names
+from zxell_assets.sources.picking import items_of, needed_columns
+from zxell_assets.sources.reading import Item, Reading, Span
 
 BLOCK_BYTES = 4 * MB
 BLOCK_ROWS = 16_384
@@ -38,11 +40,11 @@ def spans(reading: Reading, size: int) -> list[Span]:
 
 def read(reading: Reading) -> Iterator[Item]:
     with _opened(reading) as file:
-        wanted = wanted_columns(file.schema_arrow, reading)
+        recognise(names := flat_names(file.schema_arrow), reading)
         start, stop, _ = reading.span or (0, file.num_row_groups, 0)
         counts = [file.metadata.row_group(group).num_rows for group in range(stop)]
         before, total, done = sum(counts[:start]), sum(counts[start:]), 0
-        columns = list(dict.fromkeys(wanted.values()))
+        columns = list(dict.fromkeys(needed_columns(names, reading)))
         # Repeated texts are stored once, so the footer can understate the size by any factor. The first rows tell.
         first = next(file.iter_batches(16, range(start, stop), columns, use_threads=False), None) if total else None
         seen = first.nbytes // len(first) if first else 0
@@ -51,7 +53,7 @@ def read(reading: Reading) -> Iterator[Item]:
             rows = min(BLOCK_BYTES // max(stored, seen, 1) + 1, BLOCK_ROWS)
             for batch in file.iter_batches(rows, [group], columns, use_threads=False):
                 reading.share_read = (done + len(batch)) / total
-                yield Block(before + done + 1, our_columns(batch, wanted))
+                yield from items_of(columns_of(batch, reading), before + done + 1, reading)
                 done += len(batch)
         if done != total:
             raise reading.refusal(f"it is corrupt: {done} rows could be read where its footer counts {total}")

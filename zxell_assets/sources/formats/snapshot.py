@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from zxell_assets.sources import streams
-from zxell_assets.sources.columns import picker, recognise
+from zxell_assets.sources.columns import recognise
 from zxell_assets.sources.formats import json_layouts
 from zxell_assets.sources.json_cursor import JsonCursor
 from zxell_assets.sources.json_objects import parse
-from zxell_assets.sources.reading import BadRow, Item, Reading, Record
+from zxell_assets.sources.picking import picker
+from zxell_assets.sources.reading import BadRow, Item, Reading
 from zxell_model.errors import BadInput
 
 COLUMNS = ("id", "channel_id", "link", "title", "description", "content_text", "pub_date")
@@ -24,12 +25,13 @@ def read(reading: Reading) -> Iterator[Item]:
         yield from json_layouts.read(reading)
         return
     languages = _languages(reading)
-    pick = picker(recognise((*COLUMNS, "language") if languages else COLUMNS, reading))
+    recognise(names := (*COLUMNS, "language") if languages else COLUMNS, reading)
+    pick = picker(names, reading)
     for row, values in _one_array(reading) if ONE_ARRAY.match(head) else _lines(reading):
         if isinstance(values, BadRow):
             yield values
         elif isinstance(values, list) and len(values) == len(COLUMNS):
-            yield Record(row, pick((*values, languages.get(str(values[1])))))
+            yield pick(row, (*values, languages.get(str(values[1]))))
         else:
             yield BadRow(row, f"not an array of the snapshot's {len(COLUMNS)} columns", values)
 

@@ -17,4 +17,4 @@ def read(reading: Reading) -> Iterator[Item]:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if text and not text.isspace():
-        yield text_record(1, text)
+        yield text_record(1, text, reading.origin.name)

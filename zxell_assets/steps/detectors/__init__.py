@@ -1,9 +1,16 @@
-"""To add a detector, write `detect(batch)` in a new file and list it here.
+"""The steps that find junk in one article by itself. `corpus` compares it with the others."""
 
-Those listed judge each article by itself. `outliers`, `truncation` and `placeholders` compare it with the others.
-"""
-
-from zxell_assets.steps.detectors import compression, language, loops, machine_text, mojibake, notices, word_salad
+from zxell_assets.steps.detectors import (
+    compression,
+    documents,
+    filler,
+    language,
+    loops,
+    machine_text,
+    mojibake,
+    notices,
+    word_salad,
+)
 
 DETECTORS = (
     machine_text.detect,
@@ -13,4 +20,12 @@ DETECTORS = (
     notices.detect,
     language.detect,
     word_salad.detect,
+    filler.detect,
+    mojibake.glyph_numbers,
+    documents.page_trees,
+    documents.serialised_data,
+    documents.blobs,
+    loops.runaways,
+    mojibake.in_documents,
+    machine_text.in_prose,
 )

@@ -3,7 +3,9 @@
 import zlib
 from collections.abc import Iterator
 
-from zxell_assets.steps.batch import Batch, Finding
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.step import Finding, step
 from zxell_assets.store.reasons import Reason
 
 # Shorter texts have too little history for the ratio to mean much.
@@ -17,6 +19,7 @@ def zlib_ratio(content: bytes) -> float:
     return len(zlib.compress(content)) / len(content)
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     signals, limit = batch.signals, batch.limits.min_zlib_ratio
     repeats = signals["repeated_bytes"] + 16 * signals["echoes"]

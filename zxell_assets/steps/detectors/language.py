@@ -7,9 +7,11 @@ from functools import cache
 import numpy as np
 import pycld2
 
+from zxell_assets.project.source_settings import COLLECTED
 from zxell_assets.sources.languages import UNDETECTABLE, UNKNOWN
-from zxell_assets.steps.batch import Batch, Finding
+from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.scan.lines import lines_of
+from zxell_assets.steps.step import Finding, step
 from zxell_assets.store.reasons import Reason
 
 # The identifier confuses these with one another.
@@ -28,6 +30,7 @@ _LONGEST_QUOTATION = 800
 _LONGEST_NONSENSE = 200
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
     lacks_grammar = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]

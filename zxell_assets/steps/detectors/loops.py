@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from zxell_assets.steps.batch import Batch, Finding, Span
+from zxell_assets.project.source_settings import COLLECTED, DOCUMENTS
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.step import Finding, Span, step
 from zxell_assets.store.reasons import Reason
 
 # An article that was stored twice over repeats half of itself, and is still worth having.
@@ -16,20 +18,45 @@ _SENTENCE = re.compile(rb"[^\n ](?:[^\n]*?(?:[.!?](?= )|\xe3\x80\x82)|[^\n]*)")
 _SHORTEST_SENTENCE = 20
 _FEWEST_COPIES = 4
 _FEWEST_COPIES_WITH_A_COUNTER = 6
+# No song repeats a line ten times running for a whole page, or for nearly all of its length.
+_FEWEST_RUNAWAY_TURNS = 10
+_SHORTEST_RUNAWAY = 1_500
+_RUNAWAY_SHARE = 0.8
+_LETTER = re.compile(rb"[A-Za-z\x80-\xe1\xe3-\xff]")
+# One word in eight.
+_TABLE_NUMBER_SHARE = 0.125
+# A counter and a page number. A sentence with more figures is a line of a table.
+_MOST_COUNTERS = 2
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
     shares = signals["repeated_bytes"] / (signals["size"] + 1)
     for row, text in batch.where((signals["loop_end"] > 0) | (shares > _WORTH_A_LOOK)):
         signal = signals[row]
-        is_table = 8 * signal["numbers"] >= signal["words"]
+        is_table = signal["numbers"] >= _TABLE_NUMBER_SHARE * signal["words"]
         if signal["loop_end"]:
             yield Finding(row, Reason.repeated_text, _whole_words(text, signal["loop_start"], signal["loop_end"]))
         elif spans := _runs_of_copies(text):
             yield from (Finding(row, Reason.repeated_text, span) for span in spans)
         elif shares[row] > (_MOST_REPEATED_WITH_FIGURES if is_table else _MOST_REPEATED):
             yield Finding(row, Reason.repeated_text)
+
+
+@step(*DOCUMENTS)
+def runaways(batch: Batch) -> Iterator[Finding]:
+    """Refrains, rules and tables repeat too, but a few times, or without words."""
+    signals = batch.signals
+    lengths = signals["loop_end"] - signals["loop_start"]
+    is_all = lengths > _RUNAWAY_SHARE * signals["size"]
+    for row, text in batch.where(is_all | ((lengths >= _SHORTEST_RUNAWAY) & (batch.kind != "code"))):
+        start, end = _whole_words(text, signals["loop_start"][row], signals["loop_end"][row])
+        loop = text[start:end]
+        turn = loop.find(loop[: len(loop) // 2], 1)
+        has_words = is_all[row] or 2 * len(_LETTER.findall(loop)) > len(loop)
+        if has_words and 0 < turn <= len(loop) / _FEWEST_RUNAWAY_TURNS:
+            yield Finding(row, Reason.repeated_text, (start, end))
 
 
 def _runs_of_copies(text: bytes) -> list[Span]:
@@ -40,7 +67,7 @@ def _runs_of_copies(text: bytes) -> list[Span]:
     spans: list[Span] = []
     run: list[re.Match[bytes]] = []
     for sentence, form in [*zip(sentences, forms, strict=True), (None, b"")]:
-        counts_up = form_copies[form] >= _FEWEST_COPIES_WITH_A_COUNTER and form.count(b"0") <= 2
+        counts_up = form_copies[form] >= _FEWEST_COPIES_WITH_A_COUNTER and form.count(b"0") <= _MOST_COUNTERS
         if sentence and (copies[sentence[0]] >= _FEWEST_COPIES or (counts_up and len(form) >= _SHORTEST_SENTENCE)):
             run.append(sentence)
             continue

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zxell_assets.kernels.columns import kernel
-from zxell_assets.steps.batch import Batch, Finding, Span
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.scan.chunks import (
     BLOB,
     CODE,
@@ -21,6 +22,7 @@ from zxell_assets.steps.scan.chunks import (
     Chunks,
 )
 from zxell_assets.steps.scan.signals import chunks_of, machine_score
+from zxell_assets.steps.step import Finding, Span, step
 from zxell_assets.store.reasons import Reason
 
 _JUNK_SCORE = 100
@@ -30,6 +32,16 @@ _CODE_REACH = 60
 _LONGEST_CODE_LINE = 160
 _LONGEST_INTRODUCED_QUOTE = 2500
 _LONGEST_BARE_QUOTE = 1000
+# An article about code still has a quarter of prose.
+_MOST_QUOTED = 0.75
+# Beyond a headline's length, even a table of results has this much in words.
+_LEAST_WORD_SHARE, _HEADLINE_BYTES = 0.05, 100
+_FEWEST_STREWN, _BYTES_PER_STREWN = 6, 500
+_FEWEST_SYNTAX_IN_PROSE = 3
+# In words. "Read more at" and the like are shorter.
+_SHORTEST_SENTENCE = 6
+# Only preformatted text has kept any indentation.
+_INDENTED = re.compile(rb"\n[ \t]")
 
 _MARKUP = re.compile(rb"</?[a-zA-Z][\w:-]*[ >/]|\[/\w+\]|&#?\w+;|\\[nu]")
 _DATA = re.compile(rb"""["']\s?(:|=>)\s?\S""")
@@ -41,26 +53,55 @@ _TALK_OF_CODE = re.compile(
 _SENTENCE_END = re.compile(r"[.!?。][\"”’»“」]?(\s|$)|。")
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     signals = batch.signals
-    mostly_machine = (2 * signals["machine_bytes"] > signals["size"]) | (
-        20 * signals["word_bytes"] < signals["size"] - 100
-    )
+    lacks_words = signals["word_bytes"] < _LEAST_WORD_SHARE * (signals["size"] - _HEADLINE_BYTES)
+    mostly_machine = (2 * signals["machine_bytes"] > signals["size"]) | lacks_words
     for row, text in batch.where((signals["machine_peak"] >= _JUNK_SCORE) | (signals["syntax"] > 1) | mostly_machine):
         chunks = chunks_of(text)
+        if _is_sentence_with_a_link(chunks, signals[row]):
+            continue
         loose_syntax = chunks["kind"] == SYNTAX
         found, quoted, stretches = [], 0, _stretches(chunks)
         for (first, last), sentences in zip(stretches.tolist(), _widen(chunks, stretches), strict=True):
             stretch, span = chunks[first : last + 1], (int(chunks[first]["start"]), int(chunks[last]["end"]))
             loose_syntax[first : last + 1] = False
-            if _is_quotation(text, span, stretch):
+            if _is_quotation(text, span, stretch) or (batch.kind == "web" and _INDENTED.search(text, *span)):
                 quoted += span[1] - span[0]
                 continue
             found.append(Finding(row, _reason(text[slice(*span)], stretch, batch.limits.max_arrows), sentences))
         yield from found
-        is_strewn = loose_syntax.sum() >= max(6, len(text) / 500) or 100 * loose_syntax.sum() > max(len(text), 199)
-        if is_strewn or 4 * quoted > 3 * len(text) or (mostly_machine[row] and not found and not quoted):
+        is_all_quoted = quoted > _MOST_QUOTED * len(text)
+        if (
+            _is_strewn(loose_syntax.sum(), len(text))
+            or is_all_quoted
+            or (mostly_machine[row] and not (found or quoted))
+        ):
             yield Finding(row, _reason(text, chunks, batch.limits.max_arrows))
+
+
+@step("prose")
+def in_prose(batch: Batch) -> Iterator[Finding]:
+    """Books have tables, formulas and references, which news has not. Only a mass of syntax is junk there."""
+    for row, text in batch.where(batch.signals["syntax"] >= _FEWEST_SYNTAX_IN_PROSE):
+        chunks = chunks_of(text)
+        for first, last in _stretches(chunks).tolist():
+            stretch, span = chunks[first : last + 1], (int(chunks[first]["start"]), int(chunks[last]["end"]))
+            is_much = span[1] - span[0] > min(_LONGEST_INTRODUCED_QUOTE, len(text) / 2)
+            if is_much and (stretch["kind"] == SYNTAX).sum() >= _FEWEST_SYNTAX_IN_PROSE:
+                yield Finding(row, _reason(text[slice(*span)], stretch, batch.limits.max_arrows), span)
+
+
+def _is_sentence_with_a_link(chunks: Chunks, signal: np.void) -> bool:
+    others = chunks["kind"][chunks["kind"] >= LINK]
+    return len(others) == 1 and others[0] == LINK and signal["sentences"] and signal["words"] >= _SHORTEST_SENTENCE
+
+
+def _is_strewn(pieces_of_syntax: int, size: int) -> bool:
+    """Several to a page, or one to a line. A single one is never a pattern."""
+    several_to_a_page = pieces_of_syntax >= max(_FEWEST_STREWN, size / _BYTES_PER_STREWN)
+    return several_to_a_page or (pieces_of_syntax > 1 and pieces_of_syntax * _HEADLINE_BYTES > size)
 
 
 def _reason(junk: bytes, chunks: Chunks, max_arrows: int) -> Reason:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from zxell_assets.steps.batch import Batch, Finding, Span
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.scan.notice_phrases import ANY_PHRASE, weigh
+from zxell_assets.steps.step import Finding, Span, step
 from zxell_assets.store.reasons import Reason
 
 _LONGEST = 6000
@@ -13,6 +15,7 @@ _BYTES_PER_PHRASE = 250
 _SHORTEST_NEWS = 130
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     for row, text in batch.where(batch.signals["notice_words"] > 0):
         for span, passage in _passages(text):

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from numba import int64
 
 from zxell_assets.kernels.columns import kernel
-from zxell_assets.steps.batch import Batch, Finding, Span
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.scan.lines import Lines, lines_of
+from zxell_assets.steps.step import Finding, Span, step
 from zxell_assets.store.reasons import Reason
 
 _LIST_BYTES = 260
@@ -15,6 +17,7 @@ _FEWEST_LOWER_STARTS = 3
 _FEWEST_KEYWORDS = 30
 
 
+@step(*COLLECTED)
 def detect(batch: Batch) -> Iterator[Finding]:
     signals, is_planned = batch.signals, batch.language_bits > 0
     has_list = is_planned & (signals["longest_without_function_word"] >= _LIST_BYTES * 0.8)

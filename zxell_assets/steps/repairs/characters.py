@@ -2,21 +2,64 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from zxell_assets.kernels.columns import Bytes, Offsets, kernel, texts_of, utf8_of
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.step import Rewrite, step
 
 # What the pass saw in a text: the possible start of a tag, entity or dump; a character that NFC may change.
 SYNTAX, COMPOSABLE = 1, 2
+LAID_OUT = 4
+"""Set by a later repair, on a text whose whitespace is as it should be."""
 
 _PLAIN, _SPACE, _BREAK, _DROPPED, _OPENER, _UNSTABLE, _C1 = range(7)
 _ALWAYS, _AFTER_SPACE = 1, 2
 _ASTRAL = 0x10000
 _PILE_OF_MARKS = re.compile(r"[^\w\s]{32,}")
+
+
+# Controls other than tab, line feed and form feed; the soft hyphen; the byte order mark. For RE2 as well as `re`.
+_INVISIBLE = "[\\x00-\\x08\\x0b\\r\\x0e-\\x1f\\x7f\xad\ufeff]"
+
+
+@step(*COLLECTED)
+def collapse_whitespace(batch: Batch) -> Iterator[Rewrite]:
+    texts, batch.seen = tidy(batch.texts)
+    yield Rewrite("whitespace", texts)
+
+
+@step("prose", "markup")
+def drop_invisible(batch: Batch) -> Iterator[Rewrite]:
+    _, batch.seen = tidy(batch.texts)
+    holds_any = np.asarray(pc.match_substring_regex(batch.texts, _INVISIBLE))
+    yield Rewrite("whitespace", {row: without_invisible(text) for row, text in batch.strings(holds_any)})
+
+
+@step(*COLLECTED)
+def close_gaps(batch: Batch) -> Iterator[Rewrite]:
+    """Those that other repairs have left."""
+    edited = dict(batch.strings(batch.edited_rows & (batch.seen & LAID_OUT == 0)))
+    tidied = tidy(pa.array(edited.values(), pa.large_string()))[0].to_pylist()
+    yield Rewrite("whitespace", dict(zip(edited, tidied, strict=True)))
+
+
+@step(*COLLECTED, "prose", "markup")
+def compose(batch: Batch) -> Iterator[Rewrite]:
+    """Last, since a dropped character may have kept two others apart."""
+    texts = batch.strings(batch.edited_rows | (batch.seen & COMPOSABLE > 0))
+    yield Rewrite("spelling", {row: composed for row, text in texts if (composed := nfc(text)) != text})
+
+
+def without_invisible(text: str) -> str:
+    return re.sub(_INVISIBLE, "", re.sub(r"\r\n?|\v", "\n", text))
 
 
 def tidy(texts: pa.Array) -> tuple[pa.Array, Bytes]:

@@ -2,7 +2,14 @@
 
 import html
 import re
+from collections.abc import Iterator
 from html.entities import html5
+
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.repairs.characters import SYNTAX
+from zxell_assets.steps.step import Rewrite, step
+from zxell_assets.store.repairs import Repair
 
 
 def _names(names: str) -> frozenset[str]:
@@ -56,14 +63,53 @@ _ENTITY = re.compile(
 )
 
 
+_POWER = re.compile(r"(?i)(?<=([^\s>]))<sup>\s*+([^<>]{1,12}?)\s*+</sup>")
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_ORDINAL_ENDINGS = _names("st nd rd th e er re es ère ème eme me o a os as")
+
+
+@step(*COLLECTED, "prose")
+def remove_tags(batch: Batch) -> Iterator[Rewrite]:
+    texts, shown = {}, []
+    for row, text in batch.strings(batch.seen & SYNTAX > 0):
+        hidden: list[str] = []
+        if (stripped := strip_tags(text, hidden)) != text:
+            texts[row] = stripped
+            shown += [(row, "hidden_text", part) for part in hidden]
+    batch.repairs[list(texts)] |= Repair.MARKUP.value
+    yield Rewrite("tags", texts, shown)
+
+
+@step(*COLLECTED, "prose")
+def spell_out_entities(batch: Batch) -> Iterator[Rewrite]:
+    texts = batch.strings(batch.seen & SYNTAX > 0)
+    decoded = {row: after for row, text in texts if (after := decode_entities(text)) != text}
+    batch.repairs[list(decoded)] |= Repair.ENTITIES.value
+    yield Rewrite("spelling", decoded)
+
+
+def with_powers_raised(markup: str) -> str:
+    """Without its tags, 10<sup>6</sup> would read 106."""
+
+    def raised(power: re.Match[str]) -> str:
+        if not power[2].strip("0123456789+-−"):
+            return power[2].translate(_RAISED)
+        is_exponent = power[1].isdigit() and power[2][0].isalnum() and power[2].lower() not in _ORDINAL_ENDINGS
+        return f"^{power[2]}" if is_exponent else power[0]
+
+    return _POWER.sub(raised, markup) if "<sup>" in markup or "<SUP>" in markup else markup
+
+
 def separator_of(element: str) -> str:
     """What stands between an element's text and its neighbours'."""
     return "\n" if element in _BLOCKS else " " if element in _CELLS else ""
 
 
-def strip_tags(text: str) -> str:
+def strip_tags(text: str, hidden: list[str]) -> str:
+    """What goes that is no tag is added to `hidden`."""
     if "<" not in text:
         return text
+    text = with_powers_raised(text)
     # Where each kind of end tag last stands, so that no search for one ever fails.
     last_end = {tag[1].lower(): tag.start() for tag in _END_TAG.finditer(text)}
     last_comment_end = text.rfind("-->")
@@ -81,10 +127,12 @@ def strip_tags(text: str) -> str:
             if not found["end"] and not found["empty"]:
                 opened.add(name)
                 position = _after_hidden_contents(text, position, name, is_closed)
+                hidden.append(text[found.end() : position])
         elif found["comment"]:
             if last_comment_end < position:
                 continue
             position = text.index("-->", position) + 3
+            hidden.append(text[found.start() : position])
         elif found["cut"] and found["cut"].lower() not in _ELEMENTS:
             continue
         has_cdata |= bool(found["cdata"])

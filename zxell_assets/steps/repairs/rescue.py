@@ -1,9 +1,19 @@
 """Recovers the article from a page tree that a collector stored as a printed Ruby hash."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from zxell_assets.project.source_settings import COLLECTED
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.repairs.characters import SYNTAX
 from zxell_assets.steps.repairs.markup import HIDDEN, separator_of
 from zxell_assets.steps.repairs.ruby import Node, parse
+from zxell_assets.steps.step import Rewrite, step
+from zxell_assets.store.repairs import Repair
 
 _CUT_IN_FIRST_KEY = r'(?:"|[":](?:t|ty|typ|type"?\s?=?))\Z'
 _HASH = re.compile(rf'\{{\s*+(?:(?:"[\w-]++"|:\w++)\s*+=>|\w++:\s|{_CUT_IN_FIRST_KEY})')
@@ -15,6 +25,37 @@ _NEXT_HASH = re.compile(rf'[\s,]*+{_OUTER_KEY}(?=\[?\{{\s*+(?:[":}}]|\w++:|\w*+\
 _LOOSE_ENDS = re.compile(r'[\]}]*+(?:,(?:\s?"[\w-]*+"?\s?=?>?\Z)?)?')
 _IMAGE_ENTRY = re.compile(r'fileurl"?\s?(?:=>|:)|_\d++x\d++_\d++"?\s?(?:=>|:)')
 _WRITTEN_KINDS = frozenset({"text", "html", "paragraph", "heading", "header", "quote", "blockquote", "list"})
+
+
+@step(*COLLECTED, "prose")
+def rescue_dumps(batch: Batch) -> Iterator[Rewrite]:
+    dumps = _dumps_in(batch, batch.seen & SYNTAX > 0)
+    rescued = {row: dump for row, dump in dumps.items() if batch.clean.rescue_dumps and dump.rescued != dump.text}
+    # The gate must see any other dump as it came.
+    batch.seen[list(dumps.keys() - rescued.keys())] &= ~np.uint8(SYNTAX)
+    yield _rewrite(batch, rescued)
+
+
+@step(*COLLECTED, "prose")
+def rescue_escaped_dumps(batch: Batch) -> Iterator[Rewrite]:
+    """A feed may have escaped the dump along with everything else."""
+    dumps = _dumps_in(batch, (batch.repairs & Repair.ENTITIES.value > 0) & batch.clean.rescue_dumps)
+    yield _rewrite(batch, {row: dump for row, dump in dumps.items() if dump.rescued != dump.text})
+
+
+class _Dump(NamedTuple):
+    text: str
+    rescued: str
+
+
+def _dumps_in(batch: Batch, among: NDArray[np.bool_]) -> dict[int, _Dump]:
+    return {row: _Dump(text, rescued) for row, text in batch.strings(among) if (rescued := rescue(text)) is not None}
+
+
+def _rewrite(batch: Batch, dumps: dict[int, _Dump]) -> Rewrite:
+    batch.repairs[list(dumps)] |= Repair.RESCUED_DUMP.value
+    shown = [(row, "page_tree", dump.text) for row, dump in dumps.items()]
+    return Rewrite("page_tree", {row: dump.rescued for row, dump in dumps.items()}, shown)
 
 
 def rescue(text: str) -> str | None:
