@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zxell_model.errors import BadInput
+from zxell_model.escaping import harmless
 
 if TYPE_CHECKING:
     from zxell_model.corpus import Corpus
@@ -94,8 +95,7 @@ def show_sample(
 
     model = load_model(run, choose_device(device))
     text = prompt + continue_text(model, load_tokenizer(run), prompt, tokens, temperature, top_k, seed)
-    # A model can write any byte, and some of them steer a terminal.
-    print(text.translate(dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\ufffd")))
+    print(harmless(text))
 
 
 def show_export(run: "RunState", target: Path) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import listed
+from zxell_assets.sources.whole_rows import named_file, objects_in
 from zxell_assets.translate.source_files import Row
 from zxell_model.errors import BadInput
 from zxell_model.multiple_choice import Question

@@ -6,8 +6,8 @@ import typer
 
 from zxell_assets.cli import init, inspect, maintain, model, run, share, status, tokenizers, ui
 from zxell_assets.cli.options import Folder, choose_folder
-from zxell_assets.project.wording import harmless
 from zxell_model.errors import ZxellError
+from zxell_model.escaping import harmless
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 

@@ -7,7 +7,6 @@ import typer
 
 from zxell_assets.cli.options import Folder, open_project
 from zxell_assets.project.wording import counted, megabytes
-from zxell_assets.store.parts import store_of
 from zxell_model.errors import Blocked
 
 
@@ -19,6 +18,7 @@ def gc(
     """Show what nothing refers to any more, and free it."""
     from zxell_assets.cli.terminal import say, show_table
     from zxell_assets.store.garbage import find_garbage, remove_garbage
+    from zxell_assets.store.parts import store_of
 
     store = store_of(open_project(folder))
     with store.locked():

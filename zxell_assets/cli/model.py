@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, open_project
-from zxell_assets.store.parts import store_of
 from zxell_model import commands
 from zxell_model.commands import HeldOut
 from zxell_model.errors import BadInput
@@ -68,6 +67,7 @@ def export(target: commands.TargetArgument, run: RunOption = None, folder: Folde
 
 def _corpus(project: Project) -> Corpus:
     from zxell_assets.store.certificates import certified
+    from zxell_assets.store.parts import store_of
     from zxell_assets.training.stage import certified_corpus
 
     with store_of(project).locked():
@@ -77,6 +77,7 @@ def _corpus(project: Project) -> Corpus:
 
 def _run(project: Project, name: str | None) -> RunState:
     from zxell_assets.store.manifests import read_manifest
+    from zxell_assets.store.parts import store_of
     from zxell_model.runs import open_run, read_run
 
     if name and (run := read_run(project.runs_dir / name)):

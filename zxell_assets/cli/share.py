@@ -7,7 +7,6 @@ import typer
 
 from zxell_assets.cli.options import Folder, Overrides, folder_of, open_project
 from zxell_assets.project.wording import counted, megabytes
-from zxell_assets.store.parts import store_of
 from zxell_model.errors import BadInput, Blocked
 
 
@@ -28,6 +27,7 @@ def sync(
     from zxell_assets.share.sync.listing import read_small
     from zxell_assets.share.sync.places import local_path, open_source, open_target
     from zxell_assets.store.certificates import certified
+    from zxell_assets.store.parts import store_of
     from zxell_model.shard_format import INDEX_FILE
 
     here, index = folder_of(folder), None

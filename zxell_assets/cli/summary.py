@@ -2,7 +2,7 @@
 
 from zxell_assets.cli.terminal import say, show_table
 from zxell_assets.project.folder import Project
-from zxell_assets.show.report.figures import funnel, tokens_by_language
+from zxell_assets.show.report.figures import bytes_by_source, funnel, kinds_of_sources, tokens_by_language
 from zxell_assets.store.certificates import latest_attempts
 from zxell_assets.store.parts import store_of
 
@@ -14,7 +14,12 @@ def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
     for asset in (asset for asset in rebuilt if asset in chain):
         for check in chain[asset].warnings:
             say(f"Warning from {check.name}: {check.message if rebuilt[asset] else check.headline}", "yellow")
-    sections = {"Articles": funnel(chain), "Tokens": tokens_by_language(chain)}
+    sections = {
+        "Sources": kinds_of_sources(chain),
+        "Articles": funnel(chain),
+        "Bytes": bytes_by_source(chain),
+        "Tokens": tokens_by_language(chain),
+    }
     places = {"database": project.catalog, "report": project.report}
     if "shard_index" in chain:
         places["shards"] = project.shards_dir
@@ -29,6 +34,8 @@ def show_summary(project: Project, rebuilt: dict[str, bool]) -> None:
         if rows:
             say(f"\n{title}", "bold")
             show_table(rows)
+    if ignored := "raw_articles" in chain and chain["raw_articles"].facts.get("ignored_files"):
+        say(f"\nNot data, so ignored: {ignored}")
     say("\nFiles", "bold")
     for name, path in places.items():
         if path.exists():

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from zxell_assets.project.wording import harmless
+from zxell_model.escaping import harmless
 
 
 def _console(*, stderr: bool = False) -> Console:

@@ -15,12 +15,12 @@ import dagster as dg
 from zxell_assets.defs.metadata import check_result, describe
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import lineage
-from zxell_assets.project.wording import harmless
 from zxell_assets.show import alerts
 from zxell_assets.show.report.page import refresh_report
 from zxell_assets.store.building import Build
 from zxell_assets.store.manifests import Manifest
 from zxell_model.errors import Blocked, ZxellError
+from zxell_model.escaping import harmless
 
 type Stage = Callable[[Project, dg.AssetExecutionContext], Build]
 type AssetFactory = Callable[[Project], dg.AssetsDefinition]

@@ -7,10 +7,10 @@ from typing import Any
 import dagster as dg
 
 from zxell_assets.project.folder import Project
-from zxell_assets.project.wording import harmless
 from zxell_assets.show.report.plots import plots_of
 from zxell_assets.store.manifests import Check, Facts, Manifest
 from zxell_assets.store.parts import store_of
+from zxell_model.escaping import harmless
 
 _COLUMNS = 110
 

@@ -109,9 +109,7 @@ def _translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:
         "translated_documents": Recipe(
             ("translation_source",), lambda project: (settings.deciding(), project.settings.shards)
         ),
-        "checked_translations": Recipe(
-            ("translated_documents", "split_boundaries"), checking, _JUDGING.with_("translate")
-        ),
+        "checked_translations": Recipe(("translated_documents", "split_boundaries"), checking, _TRANSLATING),
     }
     if quality.scorer != "none":
         recipes["quality_pilot"] = Recipe(

@@ -1,19 +1,13 @@
 """Putting figures and users' text into messages."""
 
-import re
 from collections.abc import Iterable
 from typing import SupportsInt
 
-_INVISIBLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    """Without the characters that steer a terminal or reorder a line. Newlines stay."""
-    return _INVISIBLE.sub("\ufffd", text.replace("\t", " "))
+from zxell_model.escaping import harmless
 
 
 def excerpt(text: str, length: int = 160) -> str:
-    line = harmless(text[:length]).replace("\n", " ¶ ")
+    line = harmless(text[:length]).replace("\t", " ").replace("\n", " ¶ ")
     return line + "…" if len(text) > length else line
 
 

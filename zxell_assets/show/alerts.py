@@ -15,9 +15,9 @@ from pydantic import BaseModel
 
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
-from zxell_assets.project.wording import harmless
 from zxell_assets.store.manifests import Check, Manifest
 from zxell_assets.store.sealed import read_sealed, write_sealed
+from zxell_model.escaping import harmless
 
 _PAUSES = (0, 0.5, 1.5)
 _RETRIED_FOR = timedelta(days=7)

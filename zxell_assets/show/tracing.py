@@ -1,5 +1,6 @@
 """An article's way from its source to its shard, or to its rejection, in the latest attempt."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.project.folder import Project
+from zxell_assets.project.source_settings import KINDS
 from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.show.locating import ProjectShards
 from zxell_assets.store.articles import LEDGERS, Articles
 from zxell_assets.store.certificates import latest_attempts
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
-from zxell_assets.store.reasons import MEANINGS, SUSPECTS, Reason
+from zxell_assets.store.reasons import SUSPECTS, Reason, meaning_of
+from zxell_assets.store.removed import removed_from
 from zxell_assets.store.repairs import Repair
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import SPLITS, TRANSLATED_SUFFIX
@@ -100,12 +103,20 @@ class Tracer:
     def _of_row(self, row: int, place: dict[str, Any] | None = None) -> Trace:
         raw = self.articles.raw(row)
         facts = {name: raw[name] for name in ("id", "source", "source_row", "channel", "lang", "pub_date", "url")}
+        facts |= {"path": raw["path"]} if raw.get("path") not in (None, raw["source"]) else {}
+        facts["kind"] = KINDS[self.articles.kinds[row]]
         texts = {f"Before cleaning: {name}": raw[name] for name in ("title", "description", "content") if raw[name]}
         if "cleaned_articles" not in self.chain:
             return Trace(facts | {"outcome": "not cleaned yet. Run: zxell run"}, texts)
         facts |= dict(self._findings(row))
         text = self.articles.texts([row])[0]
-        texts |= {"Junk found": self.articles.column("junk")[row].as_py(), "After cleaning": text}
+        removed = list(removed_from(self.articles, self.chain["cleaned_articles"].files, row))
+        facts["bytes"] = _account(len((raw["content"] or "").encode()), removed, len(text.encode()))
+        texts["Junk found"] = self.articles.column("junk")[row].as_py() if facts["detected"] else None
+        for reason in dict.fromkeys(span["reason"] for span in removed):
+            spans = (span["text"] for span in removed if span["reason"] == reason)
+            texts[f"Removed: {reason}"] = "\n".join(filter(None, spans))
+        texts["After cleaning"] = text
         is_kept = "reason" not in facts
         if place is None and text and (is_kept or not self.shards_are_current):
             try:
@@ -130,9 +141,11 @@ class Tracer:
             mask = self._cell(column, row)
             yield name, ", ".join(reason.name for reason in SUSPECTS if mask & reason.bit)
         last = next(self.chain[asset] for asset in LEDGERS if asset in self.chain)
-        if (reason := Reason(self._cell("reason", row))) != Reason.kept:
-            yield "outcome", f"rejected: {MEANINGS[reason]}"
-            yield "reason", reason.name
+        if self.articles.has("overruled") and self._cell("overruled", row):
+            yield "overruled", "a rule would have taken some or all of it, but for [[keep]] in zxell.toml"
+        if (reason := self.articles.reason_names[self._cell("reason", row)]) != Reason.kept.name:
+            yield "outcome", f"rejected: {meaning_of(reason)}"
+            yield "reason", reason
             if "unique_articles" in self.chain and (original := self._cell("original", row)) >= 0:
                 yield "original", self.articles.ids[original].as_py()
         elif last.asset == "split_boundaries":
@@ -145,3 +158,13 @@ class Tracer:
 
     def _cell(self, column: str, row: int) -> int:
         return int(self.articles.column(column)[row].as_py())
+
+
+def _account(read: int, removed: list[dict[str, Any]], left: int) -> str:
+    changes: Counter[str] = Counter()
+    for entry in removed:
+        changes[entry["reason"]] -= entry["bytes"]
+    # The line breaks that went with boilerplate.
+    changes["whitespace"] += left - read - changes.total()
+    steps = (f"{size:+,} {reason}" for reason, size in changes.items() if size)
+    return ", ".join([f"{read:,} read", *steps, f"{left:,} left"])

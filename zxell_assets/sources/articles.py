@@ -14,7 +14,7 @@ from zxell_assets.sources.date_columns import as_dates, typed_dates
 from zxell_assets.sources.limits import ARTICLE_BYTES, MB
 from zxell_assets.sources.reading import FIELDS, Reading
 from zxell_assets.sources.schema import ARTICLES, TEXT, TEXT_COLUMNS
-from zxell_assets.sources.values import Faults, as_text, excerpt
+from zxell_assets.sources.values import Faults, as_text, raw_excerpt
 
 # Articles and bad rows travel together, in the source's order, until a batch is cut. An article has no reason.
 ROWS = ARTICLES.append(pa.field("reason", TEXT)).append(pa.field("excerpt", TEXT))
@@ -54,7 +54,7 @@ def rows_of(
         found = {name: pc.if_else(bad, None, column) for name, column in found.items()}
         listed = [faults[index] for index in sorted(faults)]
         reasons = pc.replace_with_mask(nothing, pa.array(bad), pa.array([reason for reason, _ in listed], TEXT))
-        excerpts = pc.replace_with_mask(nothing, pa.array(bad), pa.array([excerpt(raw) for _, raw in listed], TEXT))
+        excerpts = pc.replace_with_mask(nothing, pa.array(bad), pa.array([raw_excerpt(raw) for _, raw in listed], TEXT))
 
     found["pub_date"] = as_dates(found["pub_date"], readings, rows)
     found["channel"] = _channels(found["channel"], found["url"], settings.channel)

@@ -102,8 +102,10 @@ def recognise(names: Sequence[str], reading: Reading) -> dict[str, list[int]]:
     all_known = sum(map(len, found.values())) == len(names) or "content" in reading.settings.columns
     if "content" not in found and not ("description" in found and all_known) and not reading.whole_rows:
         raise no_text_column(names, reading)
-    for ours, indexes in found.items():
-        reading.mapping[ours] = " + ".join(names[at] for at in (indexes if isinstance(indexes, Parts) else indexes[:1]))
+    for column, indexes in found.items():
+        reading.mapping[column] = " + ".join(
+            names[at] for at in (indexes if isinstance(indexes, Parts) else indexes[:1])
+        )
     reading.own_names = list(filter(reading.wants, names))
     return found
 

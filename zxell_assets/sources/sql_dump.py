@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zxell_assets.sources import streams
 from zxell_assets.sources.limits import RECORD_BYTES
 from zxell_assets.sources.reading import Reading
-from zxell_assets.sources.values import excerpt
+from zxell_assets.sources.values import raw_excerpt
 from zxell_model.errors import BadInput
 
 NAME = rb"""(?:`(?:[^`]|``)++`|"[^"]++"|[\w$]++)"""
@@ -102,7 +102,7 @@ class Dump:
                 return landmark
 
     def _corrupt(self, at: int) -> BadInput:
-        return self.reading.refusal(f'the dump is truncated or corrupt at "{excerpt(self.text[at : at + 60])}"')
+        return self.reading.refusal(f'the dump is truncated or corrupt at "{raw_excerpt(self.text[at : at + 60])}"')
 
     def _take(self, pattern: re.Pattern[bytes]) -> re.Match[bytes]:
         while not (found := pattern.match(self.text, self.at)):

@@ -12,7 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 from isal import igzip, isal_zlib
 
-from zxell_assets.sources.formats import COMPRESSED_SUFFIXES
+from zxell_assets.sources.file_types import COMPRESSED_SUFFIXES
 from zxell_assets.sources.limits import EXPANSION, EXPANSION_ALLOWANCE, MB, RECORD_BYTES
 from zxell_assets.sources.reading import Reading
 

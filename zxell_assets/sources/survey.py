@@ -21,7 +21,7 @@ from zxell_assets.sources.listing import Listing
 from zxell_assets.sources.reading import FIELDS, Item, Reading
 from zxell_assets.sources.schema import ARTICLES, BAD_ROWS
 from zxell_assets.sources.sources import Piece, listing_of, pieces_from
-from zxell_assets.sources.values import excerpt
+from zxell_assets.sources.values import raw_excerpt
 
 SAMPLE_BYTES = 8 * MB
 READ_BYTES = 32 * MB
@@ -129,7 +129,9 @@ def _files(listing: Listing) -> str:
 def _understood(listing: Listing, looks: list[_Look], sample: pa.Table) -> list[str]:
     mappings = [reading.mapping for look in looks for reading in look.readings if reading.mapping]
     described = [
-        ", ".join(ours + f" from {excerpt(found[ours])}" * (found[ours] != ours) for ours in FIELDS if ours in found)
+        ", ".join(
+            ours + f" from {raw_excerpt(found[ours])}" * (found[ours] != ours) for ours in FIELDS if ours in found
+        )
         for found in mappings
     ]
     lines = [f"columns: {text}" for text in list(dict.fromkeys(described))[:5]]

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from zxell_assets.sources.reading import Reading
 from zxell_assets.sources.schema import TEXT
 from zxell_model.errors import BadInput
+from zxell_model.escaping import harmless
 
 EXCERPT_CHARACTERS = 200
 CASTABLE = (
@@ -123,7 +124,7 @@ def invalid_bytes(encoding: str) -> str:
 def unreadable_start(cause: str, start: object, reading: Reading) -> BadInput:
     if isinstance(start, bytes) and start.count(0) > len(start) // 10:
         return reading.refusal("its text is full of zero bytes, as UTF-16 is", 'encoding = "utf-16"')
-    return reading.refusal(f"no article can be read from its start ({cause}): {excerpt(start)[:60]}")
+    return reading.refusal(f"no article can be read from its start ({cause}): {raw_excerpt(start)[:60]}")
 
 
 def _around(error: Any) -> object:
@@ -131,9 +132,9 @@ def _around(error: Any) -> object:
     return error.object[start : start + EXCERPT_CHARACTERS]
 
 
-def excerpt(raw: object) -> str:
+def raw_excerpt(raw: object) -> str:
     """The start of a value, with everything that a terminal or a page might act on spelled out."""
     if isinstance(raw, bytes):
         raw = raw[: 4 * EXCERPT_CHARACTERS].decode(errors="backslashreplace")
     text = (raw if isinstance(raw, str) else reprlib.repr(raw))[:EXCERPT_CHARACTERS].strip()
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    return harmless(text, spelled=True).replace("\n", "\\n").replace("\t", "\\t")

@@ -7,7 +7,7 @@ from zxell_assets.project.folder import Project
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.sources import formats
 from zxell_assets.sources.reading import FIELDS, BadRow, Origin, Reading, Record, without_advice
-from zxell_assets.sources.values import excerpt
+from zxell_assets.sources.values import raw_excerpt
 from zxell_model.errors import BadInput
 
 ROW_FORMATS = ("parquet", "jsonl", "json", "csv", "tsv")
@@ -24,7 +24,7 @@ def whole_rows(origin: Origin, key: str) -> Iterator[Any]:
     try:
         for item in formats.read(Reading(origin, SourceSettings(path=origin.path), whole_rows=True)):
             if isinstance(item, BadRow):
-                cause = f"row {item.row}: {item.reason.partition(' (')[0]}: {excerpt(item.raw)}"
+                cause = f"row {item.row}: {item.reason.partition(' (')[0]}: {raw_excerpt(item.raw)}"
                 raise BadInput(f"{origin.name} cannot be read as {origin.format}: {cause}")
             assert isinstance(item, Record), "Rows whose own columns are wanted come one by one."
             yield item.values[FIELDS.index("content")].decode() if origin.format == "lines" else item.own
@@ -39,5 +39,5 @@ def objects_in(origin: Origin, key: str) -> Iterator[dict[str, Any]]:
         raise BadInput(f"{key}: {origin.name} must be Parquet, JSON Lines, JSON, CSV or TSV.")
     for row in whole_rows(origin, key):
         if not isinstance(row, dict):
-            raise BadInput(f"{key}: {origin.name} cannot be read as {origin.format}: {excerpt(row)} is no object.")
+            raise BadInput(f"{key}: {origin.name} cannot be read as {origin.format}: {raw_excerpt(row)} is no object.")
         yield {name: None if value == "" and origin.format in ("csv", "tsv") else value for name, value in row.items()}

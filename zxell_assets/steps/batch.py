@@ -15,6 +15,7 @@ from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
 from zxell_assets.steps.scan.signals import Signals, measure
 
 _TEXT = pa.large_string()
+_USUAL_CLEANING, _USUAL_LIMITS = CleanSettings(), GateSettings()
 
 
 class Batch:
@@ -22,8 +23,8 @@ class Batch:
         self,
         articles: pa.Table,
         kind: Kind = "news",
-        clean: CleanSettings = CleanSettings(),
-        limits: GateSettings = GateSettings(),
+        clean: CleanSettings = _USUAL_CLEANING,
+        limits: GateSettings = _USUAL_LIMITS,
     ) -> None:
         self.articles = articles
         """The rows as they were read, with the columns of `raw_articles`. The texts start as their `content`."""

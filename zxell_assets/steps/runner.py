@@ -14,7 +14,7 @@ from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.book import Book
 from zxell_assets.steps.scan.signals import Signals
 from zxell_assets.steps.step import Finding, Rewrite, Step
-from zxell_assets.store.reasons import REPAIR_MEANINGS, SUSPECTS, Reason
+from zxell_assets.store.reasons import COPIES, REPAIR_MEANINGS, SUSPECTS, Reason
 
 # Less than this beside junk is its headline or a scrap of it.
 _FEWEST_SAVED_WORD_BYTES = 250
@@ -24,6 +24,7 @@ _MOST_CUTS = 3
 _SHOWN_BYTES = 400
 # A program with a piece cut out is broken, and verbatim text is never edited.
 _NEVER_CUT = ("code", "verbatim")
+_ONLY_BY_NAME = {*REPAIR_MEANINGS, *(reason.name for reason in COPIES)}
 
 type Mask = NDArray[np.uint16]
 type Removed = list[tuple[str, str]]
@@ -38,7 +39,7 @@ class Overruling(NamedTuple):
     """Empty for every rule."""
 
     def covers(self, reason: str) -> bool:
-        return reason in self.reasons or not (self.reasons or reason in REPAIR_MEANINGS)
+        return reason in self.reasons or not (self.reasons or reason in _ONLY_BY_NAME)
 
 
 class _Saved(NamedTuple):
@@ -109,7 +110,7 @@ class Runner:
                 self.filtered.setdefault(finding.row, finding.name)
         texts, shown, added = {}, [], defaultdict[str, NDArray[np.int64]](lambda: np.zeros(len(self.batch), np.int64))
         for row, own in edits.items():
-            text, pieces, kept_from = _bytes_of(self.batch, row), [], 0
+            text, pieces, kept_from = _bytes_of(self.batch, row), list[bytes](), 0
             for finding, start, end in _apart(own):
                 pieces += text[kept_from:start], (replacement := finding.replacement.encode())
                 shown.append((row, finding.name, text[start:end].decode()))

@@ -36,7 +36,8 @@ class Reason(IntEnum):
 
 SUSPECTS = tuple(reason for reason in Reason if Reason.kept < reason < Reason.empty)
 
-COPIES = (Reason.repeated_link, Reason.exact_duplicate, Reason.near_duplicate)
+COPIES = (Reason.repeated_link, Reason.near_duplicate)
+"""Those that `[[keep]]` can overrule. Of an exact copy, no text is lost."""
 
 MEANINGS = {
     Reason.structure_dump: "a printed data structure with `=>` between keys and values",

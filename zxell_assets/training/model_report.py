@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from zxell_assets.project.folder import Project
-from zxell_assets.project.wording import harmless
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
@@ -15,6 +14,7 @@ from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_card import model_card
 from zxell_assets.training.stage import certified_corpus, run_of
 from zxell_model.articles import is_among
+from zxell_model.escaping import harmless
 from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
 from zxell_model.scores import SplitScores
 

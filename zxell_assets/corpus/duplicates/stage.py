@@ -3,8 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
+from zxell_assets.corpus.account import account_after
 from zxell_assets.corpus.duplicates.comparing import Comparer
 from zxell_assets.corpus.duplicates.near import find_near_copies
+from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.gate.findings import count_reasons
 from zxell_assets.kernels.hashing import Hashes, combine, hash_texts, is_shared
 from zxell_assets.project.folder import Project
@@ -23,10 +25,12 @@ _HEADLINES_OF_A_STAND_IN = 20
 def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
     articles = Articles(store_of(project), upstream)
     reasons, hashes = articles["reason"], articles["text_hash"]
+    decisions = Decisions(articles, project.settings)
     original = np.full(len(articles), -1, np.int32)
     rows = _earliest_first(articles, np.flatnonzero(reasons == Reason.kept), hashes)
 
     def remove(pairs: Rows, reason: Reason) -> Rows:
+        pairs = pairs[~decisions.overruled(reason.name)[pairs[:, 1]]]
         original[pairs[:, 1]], reasons[pairs[:, 1]] = pairs[:, 0], reason
         return np.extract(reasons[rows] == Reason.kept, rows)
 
@@ -45,7 +49,8 @@ def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
     removed = np.bincount(articles.langs.codes[original >= 0], minlength=len(counts))
     facts = {
         "articles": len(rows),
-        "set_aside": count_reasons(reasons[original >= 0]),
+        "set_aside": count_reasons(reasons[original >= 0], articles.reason_names),
+        "bytes": account_after(articles, reasons),
         "languages": [
             {"lang": articles.langs.names[code], "articles": int(counts[code]), "removed": int(removed[code])}
             for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

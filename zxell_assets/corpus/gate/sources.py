@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.compute as pc
 
 from zxell_assets.corpus.gate.decisions import as_toml
 from zxell_assets.corpus.gate.explaining import kind_advice
 from zxell_assets.corpus.gate.findings import FEWEST_BYTES, Findings
 from zxell_assets.project.settings import Exclusion, Keep
-from zxell_assets.project.wording import counted, percent
-from zxell_assets.sources.values import excerpt
+from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.articles import Rows
 from zxell_assets.store.manifests import Check
-from zxell_assets.store.reasons import BOILERPLATE, REPAIR_MEANINGS, SUSPECTS, Reason, meaning_of
+from zxell_assets.store.reasons import REPAIR_MEANINGS, SUSPECTS, Reason, meaning_of
+from zxell_assets.store.removed import removed_from
 
 # A small source hides in its language's share. At ten times the language's usual limit, chance is ruled out.
 _MOST_JUNK = 0.1
@@ -63,9 +62,6 @@ def _losses(findings: Findings) -> Iterator[tuple[str, Rows]]:
 
 def _examples(findings: Findings, rows: list[int], reason: str) -> Iterator[str]:
     articles = findings.articles
-    for row, text in zip(rows, findings.excerpts(rows), strict=True):
-        part, within = next(articles.by_part(np.array([row])))
-        table = articles.store.read_table(findings.files["edits" if reason == BOILERPLATE else "removed"][part])
-        is_own = pc.field("row") == within[0]
-        spans = table.filter(is_own if reason == BOILERPLATE else is_own & (pc.field("reason") == reason))["text"]
-        yield f"  {excerpt(articles.ids[row].as_py(), 60)}: {excerpt(spans[0].as_py() if len(spans) else text)}"
+    for row, whole in zip(rows, findings.excerpts(rows), strict=True):
+        spans = (span["text"] for span in removed_from(articles, findings.files, row) if span["reason"] == reason)
+        yield f"  {excerpt(articles.ids[row].as_py(), 60)}: {excerpt(next(filter(None, spans), whole))}"

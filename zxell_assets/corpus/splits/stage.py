@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from zxell_assets.corpus.account import account_after
 from zxell_assets.corpus.duplicates.comparing import Comparer
 from zxell_assets.corpus.gate.findings import count_reasons
 from zxell_assets.corpus.splits.benchmarks import holds_benchmark_text
@@ -28,7 +29,9 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
     reasons[(reasons == Reason.kept) & holds_benchmark_text(project, articles)] = Reason.benchmark_text
     unique, langs = reasons == Reason.kept, articles.langs
     if not unique.any():
-        counts = ", ".join(f"{row['articles']:,} {row['reason']}" for row in count_reasons(reasons))
+        counts = ", ".join(
+            f"{row['articles']:,} {row['reason']}" for row in count_reasons(reasons, articles.reason_names)
+        )
         raise BadInput(f"No article is left to train on: {counts}.")
     timelines = [
         timeline_of(langs.names[code], np.flatnonzero(unique & (langs.codes == code)), articles.dates, hashes, settings)
@@ -49,7 +52,10 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
     facts = {
         **{f"{name}_articles": int((splits == code).sum()) for code, name in enumerate(("train", "val", "test"))},
         "languages": languages,
-        "set_aside": count_reasons(reasons[reasons >= Reason.leak]),
+        "set_aside": count_reasons(
+            reasons[np.isin(reasons, (Reason.leak, Reason.benchmark_text))], articles.reason_names
+        ),
+        "bytes": account_after(articles, reasons),
         "_months": {timeline.lang: _months(articles.dates[timeline.queue]) for timeline in timelines},
         "_columns": ledger.column_names,
     }

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from zxell_assets.store.articles import LEDGERS
 from zxell_assets.store.certificates import Chain
-from zxell_assets.store.reasons import MEANINGS, Reason
+from zxell_assets.store.reasons import meaning_of
 from zxell_model.shard_format import SPLITS
 
 type Row = dict[str, Any]
@@ -17,9 +18,7 @@ def funnel(chain: Chain) -> list[Row]:
     rows = [{"step": "read", "articles": raw["articles"], "meaning": f"{raw['text_megabytes']:,} MB of text"}]
     for asset in ("cleaned_articles", "unique_articles", "split_boundaries"):
         for row in chain[asset].facts["set_aside"] if asset in chain else ():
-            rows.append(
-                {"step": row["reason"], "articles": -row["articles"], "meaning": MEANINGS[Reason[row["reason"]]]}
-            )
+            rows.append({"step": row["reason"], "articles": -row["articles"], "meaning": meaning_of(row["reason"])})
     left = sum(row["articles"] for row in rows)
     if splits := chain.get("split_boundaries"):
         meaning = ", ".join(f"{splits.facts[f'{split}_articles']:,} {split}" for split in SPLITS)
@@ -35,3 +34,28 @@ def tokens_by_language(chain: Chain) -> list[Row]:
     total = max(1, sum(row["train"] for row in rows.values()))
     ranked = sorted(rows.values(), key=lambda row: -row["train"])
     return [{**row, "share of train": f"{row['train'] / total:.1%}"} for row in ranked]
+
+
+def bytes_by_source(chain: Chain) -> list[Row]:
+    """The byte account, as far as the articles have come."""
+    latest = next((chain[asset].facts for asset in LEDGERS if asset in chain), {})
+    entries = latest.get("bytes", [])
+    read = {entry["source"]: entry["bytes"] for entry in entries if entry["change"] == "read"}
+    signs = {"added": "+ ", "removed": "- "}
+    return [
+        {
+            "source": entry["source"] if not place or entries[place - 1]["source"] != entry["source"] else "",
+            "what": signs.get(entry["change"], "") + (entry["reason"] or entry["change"]),
+            "bytes": entry["bytes"],
+            "share": f"{entry['bytes'] / read[entry['source']]:.2%}" if entry["source"] in read else "",
+        }
+        for place, entry in enumerate(entries)
+    ]
+
+
+def kinds_of_sources(chain: Chain) -> list[Row]:
+    rows = chain["raw_articles"].facts.get("kinds", []) if "raw_articles" in chain else []
+    return [
+        {"source": row["source"], "articles": row["articles"], "kind": row["kind"] + ", inferred" * row["inferred"]}
+        for row in rows
+    ]

@@ -1,14 +1,17 @@
 """data/report.html: one self-contained page on the latest attempt, whether it passed or not."""
 
+from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import jinja2
 import numpy as np
+import pyarrow.compute as pc
 
 from zxell_assets.corpus.gate.channels import faults_by_channel
 from zxell_assets.project.folder import Project
-from zxell_assets.project.wording import harmless, listed, percent
-from zxell_assets.show.report.figures import Row, funnel, tokens_by_language
+from zxell_assets.project.wording import listed, percent
+from zxell_assets.show.report.figures import Row, bytes_by_source, funnel, kinds_of_sources, tokens_by_language
 from zxell_assets.show.report.plots import compression, plots_of, render, timeline
 from zxell_assets.steps.detectors.compression import zlib_ratio
 from zxell_assets.store.articles import Articles, Rows, format_day
@@ -16,11 +19,15 @@ from zxell_assets.store.certificates import latest_attempts
 from zxell_assets.store.histograms import RATIO_BINS
 from zxell_assets.store.manifests import stored_manifests
 from zxell_assets.store.parts import store_of
-from zxell_assets.store.reasons import MEANINGS, Reason
+from zxell_assets.store.reasons import REPAIR_MEANINGS, Reason, meaning_of
+from zxell_assets.store.removed import removed_in
+from zxell_model.escaping import harmless
 from zxell_model.files import write_atomically
 
 _EXAMPLES = 3
 _EXAMPLE_CHARACTERS = 400
+# Repairs need no second opinion, and the report must not list what was masked.
+_NOT_SHOWN = REPAIR_MEANINGS.keys() - {"hidden_text"}
 _SAMPLED_PARTS, _SAMPLED_ARTICLES, _SAMPLED_BYTES = 6, 2000, 20_000
 
 
@@ -42,6 +49,8 @@ def write_report(project: Project) -> None:
         "chain": chain,
         "blocked": [manifest.asset for manifest in chain.values() if manifest.failures],
         "funnel": funnel(chain),
+        "sources": kinds_of_sources(chain),
+        "bytes": bytes_by_source(chain),
         "tokens": tokens_by_language(chain),
         "plots": plots,
     }
@@ -108,28 +117,48 @@ def _worst_channels(articles: Articles) -> list[Row]:
 
 
 def _examples(articles: Articles) -> list[Row]:
-    reasons, junk = articles["reason"], articles.column("junk")
-    groups = [(reason.name, MEANINGS[reason], np.flatnonzero(reasons == reason)) for reason in MEANINGS]
-    groups.append(("junk_cut_out", "the article stays, without this", np.flatnonzero(articles["cut"])))
-    chosen = [(name, meaning, len(rows), _few(articles, rows)) for name, meaning, rows in groups if len(rows)]
-    rows = [row for *_, few in chosen for row in few]
-    texts = dict(zip(rows, articles.texts(rows), strict=True))
+    reasons, junk, names = articles["reason"], articles.column("junk"), articles.reason_names
+    groups = {
+        names[code]: np.flatnonzero(reasons == code) for code in np.flatnonzero(np.bincount(reasons)).tolist() if code
+    }
+    chosen = {name: _few(articles, rows) for name, rows in groups.items()}
+    rows = [row for few in chosen.values() for row in few]
+    whole = dict(zip(rows, articles.texts(rows), strict=True))
+    texts = {row: (reasons[row] < Reason.empty and junk[row].as_py()) or whole[row] for row in rows}
+    set_aside = [
+        _group(articles, name, meaning_of(name), len(groups[name]), [(row, texts[row]) for row in few])
+        for name, few in chosen.items()
+    ]
+    return [*set_aside, *_cut_out(articles)]
 
-    def example(row: int, name: str) -> Row:
-        shows_junk = name == "junk_cut_out" or reasons[row] < Reason.empty
-        text = (shows_junk and junk[row].as_py()) or texts[row]
-        return {
+
+def _cut_out(articles: Articles) -> Iterator[Row]:
+    """Spans that were taken out of articles. Boilerplate has a table of its own."""
+    files, counts, spans = articles.chain["cleaned_articles"].files, Counter[str](), dict[str, list[tuple[int, str]]]()
+    for part, book in enumerate(files.get("removed", [])):
+        found = Counter(articles.store.read_table(book, ["reason"])["reason"].to_pylist())
+        counts += found
+        if wanted := [name for name in found if len(spans.get(name, ())) < _EXAMPLES and name not in _NOT_SHOWN]:
+            table = removed_in(articles, files, part).drop_null()
+            for name in wanted:
+                own = table.filter(pc.equal(table["reason"], name)).slice(0, _EXAMPLES).to_pylist()
+                spans.setdefault(name, []).extend((span["row"], span["text"]) for span in own)
+    for name, few in spans.items():
+        yield _group(articles, f"{name}, cut out", meaning_of(name), counts[name], few[:_EXAMPLES])
+
+
+def _group(articles: Articles, name: str, meaning: str, count: int, texts: list[tuple[int, str]]) -> Row:
+    examples = [
+        {
             "id": articles.ids[row].as_py(),
             "channel": articles.channels.names[articles.channels.codes[row]],
             "lang": articles.langs.names[articles.langs.codes[row]],
             "date": format_day(articles.dates[row]),
             "text": text[:_EXAMPLE_CHARACTERS] + "…" * (len(text) > _EXAMPLE_CHARACTERS),
         }
-
-    return [
-        {"name": name, "meaning": meaning, "count": count, "articles": [example(row, name) for row in few]}
-        for name, meaning, count, few in chosen
+        for row, text in texts
     ]
+    return {"name": name, "meaning": meaning, "count": count, "articles": examples}
 
 
 def _few(articles: Articles, rows: Rows) -> list[int]:

@@ -169,9 +169,9 @@ def _stretches(chunks: Chunks) -> NDArray[np.int64]:
         ends_line = at + 1 == len(chunks) or chunks[at + 1].marks & STARTS_LINE
         if ends_line and line_syntax >= 2 and chunks[line_first].kind >= CODE and (kind >= CODE or line_syntax > 2):
             is_junk[line_first : at + 1] = True
-    for step in (1, -1):
+    for way in (1, -1):
         near, words = -1, 0
-        for at in range(0 if step == 1 else len(chunks) - 1, len(chunks) if step == 1 else -1, step):
+        for at in range(0 if way == 1 else len(chunks) - 1, len(chunks) if way == 1 else -1, way):
             kind = chunks[at].kind
             reach = _SYNTAX_REACH if kind == SYNTAX else _CODE_REACH
             # A line of prose of its own ends the reach: it is the article's, not a value's.
