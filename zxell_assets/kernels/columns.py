@@ -87,3 +87,13 @@ def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
     ends = np.cumsum(counts, dtype=np.int64)
     shifts: Offsets = np.repeat(starts - (ends - counts), counts)
     return shifts + np.arange(len(shifts))
+
+
+def holding(texts: pa.Array, needle: bytes) -> NDArray[np.bool_]:
+    """For what is rare: one search through all texts is several times as quick as one through each."""
+    (data, offsets), found = utf8_of(texts), np.zeros(len(texts), np.bool_)
+    whole, at = data.tobytes(), int(offsets[0])
+    while (at := whole.find(needle, at, offsets[-1])) >= 0:
+        row = np.searchsorted(offsets, at, "right") - 1
+        found[row], at = at + len(needle) <= offsets[row + 1], int(offsets[row + 1])
+    return found

@@ -16,7 +16,7 @@ _BOOK_CHARACTERS = 25_000
 _LONGEST_PRINTED_LINE = 100
 # People wrap code, and programs that write it do not.
 _LONGEST_LINE_OF_CODE = 200
-# One line in four of a program declares, assigns or closes something. The rest is comments and continued lines.
+# One line in four of a program declares, assigns or closes something. The rest is documentation and continued lines.
 _CODE_LINE_SHARE = 0.25
 _FEWEST_LINES_OF_CODE = 3
 # One mark may be chance, as a line that starts with # in a post.
@@ -35,8 +35,10 @@ _LINE_OF_CODE = re.compile(
         (?:def|class|import|from|return|fn|func|function|let|const|var|pub|use|package|public|private|static|void
             |struct|typedef|if|elif|else|for|while|try|except|raise|with|assert|end)\b [^\n]*? (?<![.?!,]) $
         | \#[ ]*(?:include|define|if|endif) | @\w++ | [\w.\[\]]++ [ ]? [-+|:]?= [ ]? \S | [\w.]++ \( | [^\n]* [{};] $
+        | (?<=[ \t]) [("'\[] [^\n]* [,(\[] $
     )"""
 )
+_COMMENT = re.compile(r"\s*+(?:#(?!#)|//|/\*)")
 _MARK = re.compile(
     r"""(?mx)
     ^\#{1,6}[ ]\S | ^[ ]*```  | \]\([^\s)]+\) | ^\|.+\|$ | \*\*\w[^*\n]*\*\* | `[^`\n]+`        # Markdown
@@ -73,7 +75,8 @@ def evidence_of(opening: str, characters: int, ending: str, *, trusts_name: bool
 def _is_code(opening: str, lines: list[str]) -> bool:
     if 2 * sum(len(line) for line in lines if len(line) > _LONGEST_LINE_OF_CODE) > len(opening):
         return False
-    return len(_LINE_OF_CODE.findall(opening)) >= max(_FEWEST_LINES_OF_CODE, _CODE_LINE_SHARE * len(lines))
+    others = sum(not _COMMENT.match(line) for line in lines)
+    return len(_LINE_OF_CODE.findall(opening)) >= max(_FEWEST_LINES_OF_CODE, _CODE_LINE_SHARE * others)
 
 
 def _is_prose(opening: str, lines: list[str], characters: int) -> bool:

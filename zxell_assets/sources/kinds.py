@@ -82,9 +82,10 @@ def _kind_of(ledger: pa.Table, file_type: str) -> Kind:
     is_written = shares["code"] + shares["markup"] + shares["prose"]
     if shares["code"] > 0.5 and is_written >= _CODE_SHARE and (file_type in CODE or shares["prose"] < 1 - _CODE_SHARE):
         return "code"
-    if shares["markup"] + shares["prose"] > 0.5:
-        return "markup" if shares["markup"] >= _MARKUP_AMONG_PROSE else "prose"
-    return "news"
+    is_mostly_text = shares["markup"] + shares["prose"] > 0.5
+    if shares["markup"] >= _MARKUP_AMONG_PROSE and (is_mostly_text or is_written >= _CODE_SHARE):
+        return "markup"
+    return "prose" if is_mostly_text else "news"
 
 
 def _is_crawl(ledger: pa.Table) -> bool:

@@ -16,7 +16,9 @@ from zxell_assets.sources.formats import FILE_FORMATS, FORMATS, format_of
 from zxell_assets.sources.reading import Origin, refusal
 
 PROJECT_OUTPUT = ("store", "shards", "runs", "dagster", "alerts", "alerts.log", "zxell.duckdb", "report.html")
-NOT_DATA_FOLDERS = ("__pycache__", "__MACOSX", "_temporary", "lost+found", "node_modules")
+NOT_DATA_FOLDERS = ("__pycache__", "__MACOSX", "_temporary", "lost+found")
+# Other people's code. Unlike the folders above, these are listed as ignored, since they do hold text.
+INSTALLED_FOLDERS = ("node_modules", "site-packages")
 ARCHIVE = re.compile(r"(?i)\.(zip|7z|rar|tgz|tar(\.\w+)?)$")
 WORKBOOK = re.compile(r"(?i)\.(xlsx?|ods)$")
 
@@ -42,12 +44,13 @@ def list_files(source: SourceSettings, pattern: str, project_folder: Path) -> Li
     else:
         raise refusal(pattern, f"there is no such file or folder (looked for {target})", 'path = "where it is now"')
 
-    found = sorted(set(_walk(roots, project, source.exclude, str(target))))
+    installed: list[str] = []
+    found = sorted(set(_walk(roots, project, source.exclude, str(target), installed)))
     companions = {other for path in found for other in _companions(path, _format(path, source))}
     # A glob such as *.log names its files as data, whatever that ending usually means.
     asked_for = target.suffix if source.format and "*" in target.name else ""
     role_of = roles_of(found, str(target) if S_ISDIR(mode) else os.path.commonpath([target, *roots]), source)
-    files, ignored = [], []
+    files, ignored = [], [f"{_name(path, project)}{os.sep}" for path in installed]
     for path in found:
         role = Role.DATA if asked_for and path.endswith(asked_for) else role_of(path)
         if role == Role.IGNORED:
@@ -78,7 +81,8 @@ def _unless_empty(listing: Listing, pattern: str) -> Listing:
     return listing
 
 
-def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str) -> Iterator[str]:
+def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str, installed: list[str]) -> Iterator[str]:
+    """Folders of installed packages go to `installed`."""
     output = tuple(f"{(project / 'data' / name).resolve()}{os.sep}" for name in PROJECT_OUTPUT)
     patterns = [fnmatch.translate(f"*/{pattern.strip('/')}{below}") for pattern in exclude for below in ("", "/*")]
     excluded = re.compile("|".join(patterns) or "(?!)")
@@ -99,7 +103,9 @@ def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str) -
         except OSError as error:
             raise refusal(_name(path, project), f"cannot be read ({error.strerror})") from None
         for entry in entries:
-            if not entry.name.startswith(".") and entry.name not in NOT_DATA_FOLDERS:
+            if entry.name in INSTALLED_FOLDERS:
+                installed.append(entry.path)
+            elif not entry.name.startswith(".") and entry.name not in NOT_DATA_FOLDERS:
                 behind = os.path.realpath(entry) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
                 pending.append((entry.path, behind, entry.is_dir()))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from zxell_assets.kernels.columns import in_one_piece, utf8_of
+from zxell_assets.kernels.columns import holding, in_one_piece, utf8_of
 from zxell_assets.project.settings import CleanSettings, GateSettings
 from zxell_assets.project.source_settings import Kind
 from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
@@ -80,13 +80,7 @@ class Batch:
         return zip(rows.tolist(), self.texts.take(rows).cast(pa.large_binary()).to_pylist(), strict=True)
 
     def holding(self, needle: bytes) -> NDArray[np.bool_]:
-        """For what is rare: one search through all texts is several times as quick as one through each."""
-        (data, offsets), found = utf8_of(self.texts), np.zeros(len(self), np.bool_)
-        whole, at = data.tobytes(), int(offsets[0])
-        while (at := whole.find(needle, at, offsets[-1])) >= 0:
-            row = np.searchsorted(offsets, at, "right") - 1
-            found[row], at = at + len(needle) <= offsets[row + 1], int(offsets[row + 1])
-        return found
+        return holding(self.texts, needle)
 
     def replace(self, texts: pa.Array | Mapping[int, str]) -> NDArray[np.int64]:
         """For the runner. Returns how many bytes shorter each text has become."""

@@ -7,11 +7,12 @@ import pyarrow as pa
 from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from zxell_assets.kernels.columns import Offsets, kernel
+from zxell_assets.kernels.columns import Offsets, holding, kernel
 from zxell_assets.tokens.tokenizer.merging import Merger
 from zxell_assets.tokens.tokenizer.vocabulary import Piece, Tokens, vocabulary_of
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import TOKEN
+from zxell_model.tokenizing import SPACE_MARK, encode
 
 _CHECKED_TEXTS = 6
 _MOST_CHECKED_TOKENS = 5_000
@@ -46,13 +47,15 @@ class Encoder:
         """One disagreement in a sample, as after a library's upgrade, sends the whole batch to SentencePiece."""
         assert self._merger
         tokens, counts = self._merger.encode(self._normalised(texts) if self._normalises else texts)
+        if not self._normalises and (has_mark := holding(texts, SPACE_MARK.encode())).any():
+            tokens, counts[has_mark] = tokens[np.repeat(~has_mark, np.maximum(counts, 0))], -1
         if (is_left := counts < 0).any():
             left_tokens, left_counts = self._encode_slowly(texts.filter(is_left))
             tokens = np.insert(tokens, np.repeat(np.cumsum(counts * ~is_left)[is_left], left_counts), left_tokens)
             counts[is_left] = left_counts
         starts, short = np.cumsum(counts) - counts, np.flatnonzero(counts <= _MOST_CHECKED_TOKENS)
         for row in short[:: len(short) // _CHECKED_TEXTS + 1].tolist():
-            if tokens[starts[row] :][: counts[row]].tolist() != self.reference.encode(texts[row].as_py()):
+            if tokens[starts[row] :][: counts[row]].tolist() != encode(self.reference, texts[row].as_py()):
                 return self._encode_slowly(texts)
         return tokens, counts
 
@@ -63,7 +66,7 @@ class Encoder:
         return normalised.view(pa.large_string())
 
     def _encode_slowly(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
-        encoded = [np.array(self.reference.encode(text), TOKEN) for text in texts.to_pylist()]
+        encoded = [np.array(encode(self.reference, text), TOKEN) for text in texts.to_pylist()]
         return np.concatenate([np.empty(0, TOKEN), *encoded]), np.array([len(ids) for ids in encoded], np.int64)
 
 

@@ -15,6 +15,7 @@ from zxell_assets.tokens.tokenizer.training import balanced_sample, count_sample
 from zxell_model.errors import BadInput
 from zxell_model.files import sha256_of
 from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, TOKENIZER_FILE
+from zxell_model.tokenizing import encode
 
 _MEASURED_ARTICLES = 100
 
@@ -30,7 +31,7 @@ def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) 
             model = train_model(words, settings.vocab_size)
     processor = _load(model, settings.model or TOKENIZER_FILE)
     samples = sample_texts(articles)
-    encoded = {lang: processor.encode(texts) for lang, texts in samples.items()}
+    encoded = {lang: [encode(processor, text) for text in texts] for lang, texts in samples.items()}
     lossy = [lang for lang, texts in samples.items() if processor.decode(encoded[lang]) != texts]
     facts = {
         "vocab_size": processor.get_piece_size(),

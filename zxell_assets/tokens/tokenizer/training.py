@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sentencepiece import SentencePieceTrainer
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels.hashing import hash_texts
 from zxell_assets.project.folder import Project
@@ -23,6 +24,14 @@ _LONGEST_WORD = 256
 # The trainer needs about 170 bytes for each character of its distinct words.
 _MOST_CHARACTERS = 6_000_000
 _LONGEST_SAMPLED_ARTICLE = 200_000
+# The trainer reads lines of TSV and parts words at spaces. So it is shown runs of whitespace in noncharacters.
+_STAND_INS = {" ": "\ufdd0", "\n": "\ufdd1", "\t": "\ufdd2", "\r": "\ufdd3"}
+_RUN = re.compile(r"[ \n\t\r]{2,}|[\t\r]")
+# For RE2. A text with none of these, as all news is, is counted without a look at its runs.
+_LAID_OUT = r"[ \n]{2}|[\x00-\x09\x0b-\x1f\x{2581}\x{fdd0}-\x{fdd3}]"
+_UNTRAINABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\u2581\ufdd0-\ufdd3]")
+# A line break and seven levels of indentation. SentencePiece's own limit is 16.
+_LONGEST_PIECE_WITH_RUNS = 32
 
 
 def balanced_sample(articles: Articles, train: Selection, budget: float) -> Rows:
@@ -56,6 +65,10 @@ def count_sample(project: Project, articles: Articles, rows: Rows) -> pa.Table:
 
 def count_words(texts: pa.Array) -> pa.Table:
     """No piece spans a space or a clause's end, so the trainer needs each stretch between them only once."""
+    is_laid_out = pc.match_substring_regex(texts, _LAID_OUT)
+    if is_laid_out.true_count:
+        apart = pa.array(map(_with_runs_apart, texts.filter(is_laid_out).to_pylist()), texts.type)
+        texts = pc.replace_with_mask(texts, is_laid_out, apart)
     texts = pc.replace_substring(texts, " ", "\n ")
     for mark in "。、，":
         texts = pc.replace_substring(texts, mark, f"{mark}\n")
@@ -67,6 +80,11 @@ def count_words(texts: pa.Array) -> pa.Table:
     return table.filter(pc.greater(pc.binary_length(table["word"]), 0))
 
 
+def _with_runs_apart(text: str) -> str:
+    table = str.maketrans(_STAND_INS)
+    return _RUN.sub(lambda run: f"\n{run[0].translate(table)}\n", _UNTRAINABLE.sub("\n", text))
+
+
 def _count_part(store: Store, part: TextPart, rows: Rows) -> pa.Table:
     texts = part.read(store, rows)
     if pc.max(pc.binary_length(texts)).as_py() > _LONGEST_SAMPLED_ARTICLE:
@@ -76,6 +94,17 @@ def _count_part(store: Store, part: TextPart, rows: Rows) -> pa.Table:
 
 def train_model(words: pa.Table, vocab_size: int) -> bytes:
     model = io.BytesIO()
+    seen = "".join(mark for mark in _STAND_INS.values() if pc.any(pc.match_substring(words["word"], mark)).as_py())
+    # The space will have a piece twice, as itself and as its stand-in.
+    spare = int(_STAND_INS[" "] in seen)
+    for_runs = (
+        {"required_chars": seen + "\u2581" * spare, "max_sentencepiece_length": _LONGEST_PIECE_WITH_RUNS}
+        if seen
+        else {}
+    )
+    # A text may have spaces in runs alone, and the lone space must still have its piece.
+    if spare:
+        words = pa.concat_tables([words, pa.table({"word": [" "], "count": [1]}, words.schema)])
     lines = (
         f"{word}\t{count}" for word, count in zip(words["word"].to_pylist(), words["count"].to_pylist(), strict=True)
     )
@@ -85,7 +114,7 @@ def train_model(words: pa.Table, vocab_size: int) -> bytes:
             model_writer=model,
             input_format="tsv",
             model_type="bpe",
-            vocab_size=vocab_size,
+            vocab_size=vocab_size + spare,
             byte_fallback=True,
             split_digits=True,
             character_coverage=_coverage(words, vocab_size),
@@ -95,16 +124,31 @@ def train_model(words: pa.Table, vocab_size: int) -> bytes:
             # Stored in the model, whose bytes must not depend on the machine.
             num_threads=4,
             minloglevel=2,
+            **for_runs,
         )
     except (RuntimeError, ValueError) as error:
         if most := re.search(r"value <= (\d+)", str(error)):
-            problem = f"more than the train text can fill. Set tokenizer.vocab_size = {most[1]} or less"
+            problem = f"more than the train text can fill. Set tokenizer.vocab_size = {int(most[1]) - spare} or less"
         elif least := re.search(r"required_chars\. \d+ vs (\d+)", str(error)):
             problem = f"too few for the train text's characters. Set tokenizer.vocab_size = {2 * int(least[1])} or more"
         else:
             raise
         raise BadInput(f"A vocabulary of {vocab_size:,} pieces is {problem}.") from None
-    return model.getvalue()
+    return _with_whitespace(model.getvalue(), vocab_size) if seen else model.getvalue()
+
+
+def _with_whitespace(model: bytes, vocab_size: int) -> bytes:
+    """The model with each stand-in turned back into what it stood for."""
+    proto = ModelProto.FromString(model)
+    table = str.maketrans({mark: blank.replace(" ", "\u2581") for blank, mark in _STAND_INS.items()})
+    texts = [piece.piece for piece in proto.pieces]
+    if _STAND_INS[" "] in texts:
+        del proto.pieces[texts.index(_STAND_INS[" "])]
+    for piece in proto.pieces:
+        piece.piece = piece.piece.translate(table)
+    proto.trainer_spec.vocab_size = vocab_size
+    proto.trainer_spec.ClearField("required_chars")
+    return bytes(proto.SerializeToString())
 
 
 def _coverage(words: pa.Table, vocab_size: int) -> float:

@@ -14,13 +14,13 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel, utf8_of
 from zxell_assets.kernels.intrinsics import load_word
+from zxell_model.tokenizing import SPACE_MARK
 
 type Tokens = NDArray[np.uint16]
 type Table = NDArray[np.uint64]
 Piece = ModelProto.SentencePiece
 
 NO_MERGE = 2**32 - 1
-_SPACE_MARK = "\u2581"
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _WIDE_JOINT_BITS = 19
 _PADDING = 32
@@ -50,7 +50,7 @@ def vocabulary_of(proto: ModelProto) -> Vocabulary | None:
     if (
         not (spec.model_type == spec.BPE and spec.byte_fallback and proto.normalizer_spec.escape_whitespaces)
         or ids[Piece.UNUSED]
-        or _SPACE_MARK not in normal
+        or SPACE_MARK not in normal
         or " " in "".join([*normal, *symbols])
         or not set("".join(normal)) <= normal.keys() | symbols.keys()
         or any(len(text) == 1 for text in (*ids[Piece.CONTROL], *ids[Piece.UNKNOWN]))
@@ -60,7 +60,7 @@ def vocabulary_of(proto: ModelProto) -> Vocabulary | None:
     characters = np.full(0x110000, -1, np.int32)
     for text in (text for text in normal if len(text) == 1):
         characters[ord(text)] = normal[text]
-    characters[ord(" ")] = normal[_SPACE_MARK]
+    characters[ord(" ")] = normal[SPACE_MARK]
     byte_ids = np.array([ids[Piece.BYTE][f"<0x{byte:02X}>"] for byte in range(256)], np.uint16)
     ranks = np.unique([-piece.score for piece in proto.pieces], return_inverse=True)[1].tolist()
     merges = [
@@ -87,7 +87,7 @@ def _cuts(pieces: list[str]) -> Bytes:
     cuts = np.ones(2**16 + 2**_WIDE_JOINT_BITS, np.uint8)
     cuts[: 2**16].reshape(256, 256)[:, 0x80:0xC0] = 0  # inside a character
     # A text may spell a space either way.
-    spellings = [*pieces, *(piece.replace(_SPACE_MARK, " ") for piece in pieces), f"{_SPACE_MARK} {_SPACE_MARK}"]
+    spellings = [*pieces, *(piece.replace(SPACE_MARK, " ") for piece in pieces), f"{SPACE_MARK} {SPACE_MARK}"]
     _join(*padded(pa.array(spellings, pa.large_string())), cuts)
     return cuts
 
