@@ -8,13 +8,11 @@ from xxhash import xxh3_64_intdigest
 
 from zxell_model.corpus import Corpus, Shard, Tokens
 from zxell_model.errors import Blocked
-from zxell_model.shard_format import TOKEN, Split
+from zxell_model.shard_format import TOKEN, UNLABELLED, Split, article_ends
 
 Hashes = NDArray[np.uint64]
 """Of articles' tokens, sorted."""
 NO_HASHES: Hashes = np.empty(0, np.uint64)
-# The language of articles in a shard that has no language file.
-UNLABELLED = "unlabelled"
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,13 @@ class Article:
     """In the shard, counted from 0."""
     tokens: Tokens
     """With the closing EOS."""
+    source: str = ""
+    """Empty where the shards name none."""
 
 
 def article_edges(shard: Shard, eos_id: int) -> NDArray[np.intp]:
     """Article i is `shard.tokens[edges[i] : edges[i + 1]]`."""
-    edges = np.concatenate([[0], np.flatnonzero(shard.tokens == eos_id) + 1])
+    edges = np.append(0, article_ends(shard.tokens, eos_id))
     if shard.languages is not None and len(edges) - 1 != len(shard.languages):
         raise Blocked(
             f"{shard.record.tokens_file} has {len(edges) - 1:,} articles that end in id {eos_id}, but "
@@ -46,8 +46,11 @@ def articles_of(corpus: Corpus, split: Split) -> list[Article]:
             languages = [UNLABELLED] * (len(edges) - 1)
         else:
             languages = [corpus.index.languages[label] for label in shard.languages.tolist()]
+        names = (
+            [""] * len(languages) if shard.sources is None else [corpus.index.sources[n].name for n in shard.sources]
+        )
         articles += [
-            Article(language, shard.record.name, at, shard.tokens[edges[at] : edges[at + 1]])
+            Article(language, shard.record.name, at, shard.tokens[edges[at] : edges[at + 1]], names[at])
             for at, language in enumerate(languages)
         ]
     return articles

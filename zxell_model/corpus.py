@@ -11,7 +11,17 @@ from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
 from zxell_model.errors import BadInput, Blocked
-from zxell_model.shard_format import INDEX_FILE, TOKEN, TOKENIZER_FILE, ShardIndex, ShardRecord, Split, read_index
+from zxell_model.shard_format import (
+    INDEX_FILE,
+    SOURCE_LABEL,
+    TOKEN,
+    TOKENIZER_FILE,
+    ShardIndex,
+    ShardRecord,
+    Split,
+    map_tokens,
+    read_index,
+)
 
 Tokens = NDArray[np.uint16]
 
@@ -24,6 +34,8 @@ class Shard:
     tokens: Tokens
     languages: NDArray[np.uint8] | None
     """Each article's position in `ShardIndex.languages`. Other tools write it for val alone."""
+    sources: NDArray[np.uint16] | None = None
+    """Each article's position in `ShardIndex.sources`."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,12 @@ def open_corpus(shards_dir: Path) -> Corpus:
     except RuntimeError:
         raise Blocked(f"{tokenizer_path} is not a SentencePiece model. {_ADVICE}") from None
     shards = [
-        Shard(record, _map_tokens(shards_dir, record), _read_languages(shards_dir, record, index))
+        Shard(
+            record,
+            _map_tokens(shards_dir, record),
+            _read_languages(shards_dir, record, index),
+            _read_sources(shards_dir, record, index),
+        )
         for record in index.shards
     ]
     # With no hash to tie the tokenizer to the shards, their ids are the only evidence.
@@ -72,7 +89,7 @@ def _map_tokens(folder: Path, record: ShardRecord) -> Tokens:
         if size != listed:
             raise Blocked(f"{path} is corrupt: it has {size:,} bytes, and {INDEX_FILE} lists {listed:,}. {_ADVICE}")
         _require_hash(path, hashlib.file_digest(file, "sha256").hexdigest(), record.sha256)
-        return np.asarray(np.memmap(file, TOKEN, mode="r")) if size else np.empty(0, TOKEN)
+        return map_tokens(file)
 
 
 def _read_languages(folder: Path, record: ShardRecord, index: ShardIndex) -> NDArray[np.uint8] | None:
@@ -84,6 +101,15 @@ def _read_languages(folder: Path, record: ShardRecord, index: ShardIndex) -> NDA
     if len(languages) != record.docs or int(languages.max(initial=0)) >= len(index.languages):
         raise Blocked(f"{path} is corrupt: it must name a language for each of {record.docs:,} articles. {_ADVICE}")
     return languages
+
+
+def _read_sources(folder: Path, record: ShardRecord, index: ShardIndex) -> NDArray[np.uint16] | None:
+    if record.sources_sha256 is None:
+        return None
+    sources = np.frombuffer(_read_verified(path := folder / record.sources_file, record.sources_sha256), SOURCE_LABEL)
+    if len(sources) != record.docs or int(sources.max(initial=0)) >= len(index.sources):
+        raise Blocked(f"{path} is corrupt: it must name a source for each of {record.docs:,} articles. {_ADVICE}")
+    return sources
 
 
 def _read_verified(path: Path, sha256: str | None) -> bytes:

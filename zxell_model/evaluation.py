@@ -17,8 +17,9 @@ from zxell_model.loader import TokenStream
 from zxell_model.loss import token_losses
 from zxell_model.model import Decoder
 from zxell_model.runs import RunState, load_tokenizer, trained_on
-from zxell_model.scores import Score, SplitScores
+from zxell_model.scores import Score, SplitScores, total_of
 from zxell_model.shard_format import TOKEN, Split
+from zxell_model.tokenizing import encode
 
 Advance = Callable[[float], None]
 
@@ -100,8 +101,19 @@ def evaluate(
     groups = by_language([articles[number] for number in np.flatnonzero(kept)], corpus.index.languages)
     hardware, tokenizer = hardware_to_run(run.shape, device), load_tokenizer(run)
     model = load_model(run, hardware.device)
-    scores = {language: _score(model, group, tokenizer, hardware, advance) for language, group in groups.items()}
-    return SplitScores(split=split, languages=scores, left_out=int((~kept).sum()))
+    languages: dict[str, list[Score]] = {}
+    sources: dict[str, list[Score]] = {}
+    for language, group in groups.items():
+        for source in sorted({article.source for article in group}):
+            score = _score(model, [each for each in group if each.source == source], tokenizer, hardware, advance)
+            languages.setdefault(language, []).append(score)
+            sources.setdefault(source, []).append(score)
+    return SplitScores(
+        split=split,
+        languages={language: total_of(scores) for language, scores in languages.items()},
+        sources={source: total_of(scores) for source, scores in sorted(sources.items()) if source},
+        left_out=int((~kept).sum()),
+    )
 
 
 def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> list[Article]:
@@ -116,8 +128,8 @@ def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> lis
         )
     texts = theirs.decode([article.tokens[:-1].tolist() for article in articles]) if articles else []
     return [
-        replace(article, tokens=np.array(ids, TOKEN))
-        for article, ids in zip(articles, ours.encode(texts, add_eos=True), strict=True)
+        replace(article, tokens=np.array([*encode(ours, text), ours.eos_id()], TOKEN))
+        for article, text in zip(articles, texts, strict=True)
     ]
 
 

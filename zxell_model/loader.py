@@ -63,8 +63,8 @@ class Loader:
 
     def __init__(self, corpus: Corpus, settings: TrainSettings) -> None:
         self._settings, context = settings, settings.shape.context
-        if settings.language_weights:
-            streams = _weighted_streams(corpus, settings.language_weights)
+        if settings.language_weights or settings.source_weights:
+            streams = _weighted_streams(corpus, settings.language_weights, settings.source_weights)
             seeds = [[settings.seed, number] for number in range(len(streams))]
         else:
             streams, seeds = [(TokenStream([shard.tokens for shard in corpus.of_split("train")]), 1)], [[settings.seed]]
@@ -108,10 +108,13 @@ class Loader:
         raise AssertionError("The last source takes every position that is left.")
 
 
-def _weighted_streams(corpus: Corpus, weights: dict[str, float]) -> list[tuple[TokenStream, float]]:
+def _weighted_streams(
+    corpus: Corpus, weights: dict[str, float], source_weights: dict[str, float]
+) -> list[tuple[TokenStream, float]]:
     shards, present = corpus.of_split("train"), corpus.index.tokens_by_language("train")
     if unknown := sorted(weights.keys() - present.keys()):
         raise BadInput(f"train.language_weights names {', '.join(unknown)}, but train has only {', '.join(present)}.")
+    by_source = _weights_by_source(corpus, source_weights)
     spans, labels = [], []
     for number, shard in enumerate(shards):
         if shard.languages is None:
@@ -121,7 +124,25 @@ def _weighted_streams(corpus: Corpus, weights: dict[str, float]) -> list[tuple[T
         labels.append(shard.languages)
     parts, all_spans, all_labels = [shard.tokens for shard in shards], np.concatenate(spans), np.concatenate(labels)
     return [
-        (TokenStream(parts, all_spans[all_labels == label]), weights.get(language, 1))
+        (
+            TokenStream(parts, all_spans[(all_labels == label) & (by_source == factor)]),
+            weights.get(language, 1) * factor,
+        )
         for label, language in enumerate(corpus.index.languages)
-        if weights.get(language, 1)
+        for factor in np.unique(by_source).tolist()
+        if weights.get(language, 1) * factor
     ]
+
+
+def _weights_by_source(corpus: Corpus, weights: dict[str, float]) -> NDArray[np.float64]:
+    """Of each train article."""
+    shards, labels = corpus.of_split("train"), corpus.index.sources
+    if not weights:
+        return np.ones(sum(shard.record.docs for shard in shards))
+    if not labels or any(shard.sources is None for shard in shards):
+        raise BadInput("train.source_weights needs shards of several sources, and these name none.")
+    names = list(dict.fromkeys(label.name for label in labels))
+    if unknown := sorted(weights.keys() - names):
+        raise BadInput(f"train.source_weights names {', '.join(unknown)}, but the shards have only {', '.join(names)}.")
+    factors = np.array([weights.get(label.name, 1) for label in labels], np.float64)
+    return np.concatenate([factors[shard.sources] for shard in shards])

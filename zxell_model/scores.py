@@ -36,11 +36,16 @@ class SplitScores(BaseModel, frozen=True):
     split: Split
     languages: dict[str, Score]
     """A language with no article left to score is not listed."""
+    sources: dict[str, Score] = {}
+    """The same articles by their source, where the shards name any."""
     left_out: int
     """Articles that were not scored, because the model had trained on them."""
 
     @property
     def with_all(self) -> dict[str, Score]:
         """The languages, and then their sum as "all"."""
-        sums = {name: sum(getattr(score, name) for score in self.languages.values()) for name in Score.model_fields}
-        return {**self.languages, "all": Score(**sums)} if self.languages else {}
+        return {**self.languages, "all": total_of(list(self.languages.values()))} if self.languages else {}
+
+
+def total_of(scores: list[Score]) -> Score:
+    return Score(**{name: sum(getattr(score, name) for score in scores) for name in Score.model_fields})

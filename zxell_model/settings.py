@@ -32,6 +32,8 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """Decides the initial weights and the order of the data."""
     language_weights: dict[str, NonNegativeFloat] = {}
     """How often a language's text is read beside the rest: `{ ja = 3 }` reads it three times as often, 0 never."""
+    source_weights: dict[str, NonNegativeFloat] = {}
+    """The same for sources, by their names. An article's weight is that of its language times that of its source."""
     init_from: str | None = Field(default=None, min_length=1)
     """Anneal the weights of this run, given by its name or its folder's absolute path, instead of starting afresh."""
     name: str | None = Field(default=None, pattern=r"^\w[\w.-]*$", max_length=60)
@@ -75,5 +77,5 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
 
     def deciding(self) -> dict[str, JsonValue]:
         """The settings that decide the weights."""
-        unweighted = set() if self.language_weights else {"language_weights"}
+        unweighted = {key for key in ("language_weights", "source_weights") if not getattr(self, key)}
         return self.model_dump(mode="json", exclude=_OPERATIONAL | unweighted, exclude_none=True)

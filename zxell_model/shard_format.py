@@ -1,17 +1,20 @@
 """The shard folder: headerless little-endian uint16 tokens, an EOS after each article, and an index that lists them."""
 
 import hashlib
+import os
 from collections import Counter
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError
 
 from zxell_model.errors import Blocked
 from zxell_model.files import write_atomically
 
 TOKEN = np.dtype("<u2")
+SOURCE_LABEL = np.dtype("<u2")
 MAX_VOCAB_SIZE = 2**16
 MAX_LANGUAGES = 2**8
 INDEX_FILE = "shards_index.json"
@@ -20,6 +23,9 @@ TOKENIZER_FILE = "tokenizer.model"
 FIRST_LANGUAGES = ("en", "de", "fr", "ja")
 # Ends the label of translated text, such as "de-mt", which is trained on and never held out.
 TRANSLATED_SUFFIX = "-mt"
+# The language of articles in a shard that has no language file.
+UNLABELLED = "unlabelled"
+_TOKENS_AT_ONCE = 1 << 22
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -38,6 +44,8 @@ class ShardRecord(BaseModel, frozen=True):
     """Tokens by language, EOS included."""
     langs_sha256: str | None = None
     """The hash of the language file. Folders made by other tools have none."""
+    sources_sha256: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The hash of the source file, where the index lists `sources`."""
 
     @property
     def stem(self) -> str:
@@ -52,6 +60,19 @@ class ShardRecord(BaseModel, frozen=True):
         """One byte an article: its language's position in `ShardIndex.languages`."""
         return f"{self.stem}.langs.u8"
 
+    @property
+    def sources_file(self) -> str:
+        """A little-endian uint16 for each article: its position in `ShardIndex.sources`."""
+        return f"{self.stem}.sources.u16"
+
+
+class SourceLabel(BaseModel, frozen=True):
+    """A source may have two, where only a part of it is news."""
+
+    name: str
+    is_news: bool
+    """Whether its lengths and its compression must be those of news. Books, code and what a person kept need not."""
+
 
 class ShardIndex(BaseModel, frozen=True):
     """The content of `shards_index.json`. The defaults describe a folder that lists nothing but `shards`."""
@@ -62,6 +83,8 @@ class ShardIndex(BaseModel, frozen=True):
     vocab_size: int | None = None
     eos_id: int = 2
     tokenizer_sha256: str | None = None
+    sources: list[SourceLabel] = Field(default=[], exclude_if=lambda sources: not sources)
+    """Empty where all is the news of one source."""
 
     def of_split(self, split: Split) -> list[ShardRecord]:
         return [shard for shard in self.shards if shard.split == split]
@@ -74,6 +97,17 @@ class ShardIndex(BaseModel, frozen=True):
         """Changes with any token, language label or the tokenizer."""
         hashes = [f"{shard.stem}:{shard.sha256}:{shard.langs_sha256}" for shard in self.shards]
         return hashlib.sha256(repr((hashes, self.languages, self.tokenizer_sha256)).encode()).hexdigest()
+
+
+def article_ends(tokens: NDArray[np.uint16], eos_id: int) -> NDArray[np.int64]:
+    """After each EOS. In steps, since a mask of a whole shard would be half as big as the shard."""
+    steps = range(0, len(tokens), _TOKENS_AT_ONCE)
+    found = (np.flatnonzero(tokens[at : at + _TOKENS_AT_ONCE] == eos_id) + at + 1 for at in steps)
+    return np.concatenate([np.empty(0, np.int64), *found])
+
+
+def map_tokens(file: BinaryIO) -> NDArray[np.uint16]:
+    return np.asarray(np.memmap(file, TOKEN, mode="r")) if os.fstat(file.fileno()).st_size else np.empty(0, TOKEN)
 
 
 def read_index(folder: Path) -> ShardIndex:

@@ -9,9 +9,8 @@ from zxell_assets.project.wording import counted, excerpt, listed
 from zxell_assets.show.folders import ShardFolder
 from zxell_assets.store.manifests import Check
 from zxell_assets.tokens.shards import audit
-from zxell_assets.tokens.shards.reading import UNLABELLED
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import INDEX_FILE, SPLITS, TRANSLATED_SUFFIX, Split
+from zxell_model.shard_format import INDEX_FILE, SPLITS, TRANSLATED_SUFFIX, UNLABELLED, Split
 
 # A smaller language may be left out of val and test on purpose.
 _LEAST_SHARE_HELD_OUT = 0.01
@@ -36,7 +35,11 @@ def audit_folder(folder: ShardFolder, gate: GateSettings, progress: Progress) ->
     sizes = {name: folder.file(name).stat().st_size for name in folder.names}
     with progress("Checking shards", sum(sizes.values())) as advance:
         for name, size in sizes.items():
-            audits.append(audit.audit_shard(folder.file(name), folder.eos, folder.languages, limit))
+            audits.append(
+                audit.audit_shard(
+                    folder.file(name), folder.eos, folder.languages, folder.index.sources if folder.index else [], limit
+                )
+            )
             advance(size)
     groups = audit.group_articles(audits)
 

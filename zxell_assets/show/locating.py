@@ -19,6 +19,7 @@ from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.shards.layout import shard_numbers
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import TOKEN
+from zxell_model.tokenizing import encode
 
 
 class Place(NamedTuple):
@@ -74,7 +75,7 @@ class ProjectShards:
         """Looks in `split` first."""
         if self.manifest is None:
             return None
-        tokens = np.array([self.folder.eos, *self.folder.processor.encode(text), self.folder.eos], TOKEN)
+        tokens = np.array([self.folder.eos, *encode(self.folder.processor, text), self.folder.eos], TOKEN)
         names = [name for name in self.folder.present if name in self.manifest.files]
         layouts = {self.project.settings.shards.train, sum(name.startswith("train") for name in self.manifest.files)}
         hashes, splits = np.array([text_hash], np.uint64), np.array([TRAIN], np.uint8)

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from zxell_assets.project.wording import excerpt
-from zxell_assets.show.report.figures import funnel, tokens_by_language
+from zxell_assets.show.report.figures import bytes_by_source, funnel, kinds_of_sources, tokens_by_language
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Facts
 from zxell_model.runs import CURVES_FILE, RunState
@@ -29,6 +29,7 @@ def model_card(run: RunState, chain: Chain, report: Facts) -> str:
         for name, each in chain.items()
         for check in each.checks
     ]
+    overruled = chain["cleaned_articles"].facts.get("overruled")
     origin = f"annealed from the checkpoint {run.parent_sha256[:16]}" if run.parent_sha256 else "trained from scratch"
     parts = [
         f"# {_as_text(run.folder.name)}",
@@ -40,6 +41,7 @@ def model_card(run: RunState, chain: Chain, report: Facts) -> str:
         "On every token of val and test."
         + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
         _table(report["scores"]),
+        *([_table(report["scores_by_source"])] if report["scores_by_source"] else []),
         f"![Train loss and val perplexity by step]({CURVES_FILE})",
         "## Summaries",
         "chrF (0 to 100) against the descriptions of test articles: of what the model writes after the article and a "
@@ -51,7 +53,10 @@ def model_card(run: RunState, chain: Chain, report: Facts) -> str:
         _table(settings),
         f"The weights' sha256 in the run's folder is `{run.checkpoint_sha256}`.",
         "## Data",
-        *map(_table, (sources, funnel(chain), tokens_by_language(chain))),
+        *map(
+            _table, (kinds_of_sources(chain), sources, funnel(chain), bytes_by_source(chain), tokens_by_language(chain))
+        ),
+        *(["A person overruled zxell's rules for these articles:", _table(overruled)] if overruled else []),
         "## Lineage",
         "Each fingerprint covers the asset's files and the fingerprints of what it was made from.",
         *map(_table, (assets, checks)),

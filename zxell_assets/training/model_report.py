@@ -16,7 +16,7 @@ from zxell_assets.training.stage import certified_corpus, run_of
 from zxell_model.articles import is_among
 from zxell_model.escaping import harmless
 from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
-from zxell_model.scores import SplitScores
+from zxell_model.scores import Score
 
 REPORT_FILE = "report.json"
 PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80
@@ -43,7 +43,8 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
     chrf, summaries = score_summaries(model, tokenizer, held_out)
     prompts = {article.language: _opening(article.text) for article in reversed(held_out)}
     facts: dict[str, Any] = {
-        "scores": [*_rows(val), *_rows(test)],
+        "scores": [row for each in (val, test) for row in _rows(each.split, "lang", each.with_all)],
+        "scores_by_source": [row for each in (val, test) for row in _rows(each.split, "source", each.sources)],
         "articles_left_out": val.left_out + test.left_out,
         "summaries": chrf,
         "samples": [
@@ -70,9 +71,9 @@ def _opening(text: str) -> str:
     return harmless(text[:PROMPT_CHARACTERS].rsplit(" ", 1)[0])
 
 
-def _rows(scores: SplitScores) -> list[dict[str, Any]]:
+def _rows(split: str, column: str, scores: dict[str, Score]) -> list[dict[str, Any]]:
     return [
-        {"split": scores.split, "lang": lang, "articles": score.articles, "tokens": score.tokens}
+        {"split": split, column: name, "articles": score.articles, "tokens": score.tokens}
         | {"perplexity": round(score.perplexity, 2), "bits_per_byte": round(score.bits_per_byte, 3)}
-        for lang, score in scores.with_all.items()
+        for name, score in scores.items()
     ]

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from zxell_assets.project.wording import excerpt
 from zxell_assets.share.sync.places import Source
 from zxell_model.errors import Blocked
-from zxell_model.shard_format import INDEX_FILE, TOKEN, TOKENIZER_FILE, ShardIndex
+from zxell_model.shard_format import INDEX_FILE, SOURCE_LABEL, TOKEN, TOKENIZER_FILE, ShardIndex
 
-SHARD_FILE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.(bin|bin\.json|langs\.u8)")
+SHARD_FILE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.(bin|bin\.json|langs\.u8|sources\.u16)")
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _LARGEST_SMALL_FILE = 64_000_000
 
@@ -58,6 +58,8 @@ def listed_files(source: Source, index_content: bytes) -> list[File]:
     for record in index.shards:
         files.append(File(record.tokens_file, record.sha256, record.tokens * TOKEN.itemsize))
         files += _if_present(source, record.langs_file, record.langs_sha256, record.docs)
+        if record.sources_sha256:
+            files.append(File(record.sources_file, record.sources_sha256, record.docs * SOURCE_LABEL.itemsize))
         files.append(File.holding(f"{record.tokens_file}.json", record.model_dump_json(indent=1).encode()))
     if unfit := [file.name for file in files if not SHA256.fullmatch(file.sha256) or file.most_bytes < 0]:
         raise Blocked(f"{INDEX_FILE} lists no valid sha256 and size for {unfit[0]}. Nothing was copied.")

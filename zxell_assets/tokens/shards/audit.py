@@ -16,7 +16,7 @@ from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.manifests import Check
 from zxell_assets.tokens.shards.reading import ShardFile
-from zxell_model.shard_format import SPLITS
+from zxell_model.shard_format import SPLITS, SourceLabel
 
 LONG_ARTICLE = 2000
 _USUAL_VOCABULARY = 48_000
@@ -33,6 +33,7 @@ class ShardAudit(NamedTuple):
     labels: NDArray[np.uint8]
     lengths: NDArray[np.int32]
     repetitive: NDArray[np.bool_]
+    is_news: NDArray[np.bool_]
     ratios: list[tuple[str, float]]
     """Language and zlib ratio of a sample of the articles."""
 
@@ -58,10 +59,11 @@ def quick_token_ratio(tokens: NDArray[np.uint16]) -> float:
     return len(isal_zlib.compress(tokens.view(np.uint8).data, 1)) / tokens.nbytes
 
 
-def audit_shard(path: Path, eos: int, languages: list[str], limit: float) -> ShardAudit:
+def audit_shard(path: Path, eos: int, languages: list[str], sources: list[SourceLabel], limit: float) -> ShardAudit:
     shard = ShardFile.open(path, eos, languages)
     lengths, repetitive = shard.lengths, np.zeros(len(shard.ends), np.bool_)
-    for number in np.flatnonzero(lengths > LONG_ARTICLE).tolist():
+    is_news = shard.is_news(sources)
+    for number in np.flatnonzero(is_news & (lengths > LONG_ARTICLE)).tolist():
         tokens = shard.article(number)
         if quick_token_ratio(tokens) < limit + _QUICK_MARGIN:
             repetitive[number] = token_ratio(tokens) < limit
@@ -74,6 +76,7 @@ def audit_shard(path: Path, eos: int, languages: list[str], limit: float) -> Sha
         labels=shard.labels,
         lengths=lengths.astype(np.int32),
         repetitive=repetitive,
+        is_news=is_news,
         ratios=[(shard.languages[shard.labels[n]], token_ratio(shard.article(n)[:20_000])) for n in sample],
     )
 
@@ -86,14 +89,19 @@ class Group(NamedTuple):
     members: list[tuple[ShardAudit, NDArray[np.int64]]]
     lengths: NDArray[np.int32]
     repetitive: NDArray[np.bool_]
+    is_news: NDArray[np.bool_]
+
+    @property
+    def length_gap(self) -> float:
+        return length_gap(self.lengths[self.is_news])
 
     @property
     def repetitive_share(self) -> float:
         return float(self.lengths[self.repetitive].sum() / self.lengths.sum())
 
-    def longest(self, describe: Describe, among: NDArray[np.bool_] | None = None) -> Iterator[str]:
+    def longest(self, describe: Describe, among: NDArray[np.bool_]) -> Iterator[str]:
         firsts = np.cumsum([0, *(len(numbers) for _, numbers in self.members)])
-        weights = self.lengths if among is None else self.lengths * among
+        weights = self.lengths * among
         for place in np.argsort(-weights, kind="stable")[: min(3, np.count_nonzero(weights))]:
             member = np.searchsorted(firsts, place, side="right") - 1
             shard, numbers = self.members[member]
@@ -114,6 +122,7 @@ def group_articles(audits: list[ShardAudit]) -> list[Group]:
             own,
             np.concatenate([shard.lengths[numbers] for shard, numbers in own]),
             np.concatenate([shard.repetitive[numbers] for shard, numbers in own]),
+            np.concatenate([shard.is_news[numbers] for shard, numbers in own]),
         )
         for key, own in sorted(members.items(), key=lambda item: (SPLITS.index(item[0][0]), item[0][1]))
     ]
@@ -127,7 +136,7 @@ def summary(groups: list[Group]) -> list[dict[str, object]]:
             "articles": len(group.lengths),
             "tokens": int(group.lengths.sum()),
             "median_tokens": int(np.median(group.lengths)),
-            "length_gap": round(length_gap(group.lengths), 2),
+            "length_gap": round(group.length_gap, 2),
             "repetitive_percent": round(100 * group.repetitive_share, 2),
         }
         for group in groups
@@ -146,14 +155,14 @@ def check_tokens(groups: list[Group], gate: GateSettings, limit: float, describe
                 *group.longest(describe, group.repetitive),
             ]
         # The mean of a small val split swings by chance.
-        if len(group.lengths) >= 5 * FEWEST_ARTICLES and (gap := length_gap(group.lengths)) > gate.max_length_gap:
+        if group.is_news.sum() >= 5 * FEWEST_ARTICLES and (gap := group.length_gap) > gate.max_length_gap:
             stretched += [
                 f"{name}: the mean length is {gap:.1f} times the median; "
                 f"gate.max_length_gap is {gate.max_length_gap:g}.",
-                *group.longest(describe),
+                *group.longest(describe, group.is_news),
             ]
     worst = max((group.repetitive_share for group in groups), default=0)
-    widest = max((length_gap(group.lengths) for group in groups), default=1)
+    widest = max((group.length_gap for group in groups), default=1)
     verdicts = {
         "token_zlib_ratio": (
             repetitive,

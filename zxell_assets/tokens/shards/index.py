@@ -17,7 +17,7 @@ from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_model.files import sha256_of
 from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, write_index
 
-_OUR_FILE = re.compile(r"((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8)")
+_OUR_FILE = re.compile(r"((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8|sources\.u16)")
 
 
 def index_shards(project: Project, upstream: Chain) -> Outcome:
@@ -30,10 +30,14 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         vocab_size=processor.get_piece_size(),
         eos_id=processor.eos_id(),
         tokenizer_sha256=model.sha256,
+        sources=shards.facts["_sources"],
     )
     limit = audit.ratio_limit(gate, processor.get_piece_size())
     tasks = [
-        Task((project.shards_dir / record.tokens_file, index.eos_id, index.languages, limit), record.tokens)
+        Task(
+            (project.shards_dir / record.tokens_file, index.eos_id, index.languages, index.sources, limit),
+            record.tokens,
+        )
         for record in index.shards
     ]
     audits = run_all(project, "Checking shards", audit.audit_shard, tasks)

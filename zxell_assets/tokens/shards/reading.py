@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import TOKEN
-
-UNLABELLED = "unlabelled"
-_TOKENS_AT_ONCE = 1 << 22
+from zxell_model.shard_format import SOURCE_LABEL, TOKEN, UNLABELLED, SourceLabel, article_ends, map_tokens
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,10 @@ class ShardFile:
         size = path.stat().st_size
         if size % TOKEN.itemsize:
             raise BadInput(f"{path} has an odd number of bytes, so it is cut off or does not hold 16-bit tokens.")
-        tokens = np.asarray(np.memmap(path, TOKEN, mode="r")) if size else np.empty(0, TOKEN)
-        steps = range(0, len(tokens), _TOKENS_AT_ONCE)
-        found = [np.flatnonzero(tokens[at : at + _TOKENS_AT_ONCE] == eos) + at + 1 for at in steps]
-        ends = np.concatenate([*found, np.array([len(tokens)] * bool(size and tokens[-1] != eos), np.int64)])
+        with path.open("rb") as file:
+            tokens = map_tokens(file)
+        ends = article_ends(tokens, eos)
+        ends = np.append(ends, len(tokens)) if size and tokens[-1] != eos else ends
         labels_path = path.with_suffix(".langs.u8")
         labels = np.fromfile(labels_path, np.uint8) if labels_path.is_file() else np.empty(0, np.uint8)
         if len(labels) != len(ends) or int(labels.max(initial=0)) >= len(languages):
@@ -42,6 +39,14 @@ class ShardFile:
     @property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.ends, prepend=0)
+
+    def is_news(self, sources: list[SourceLabel]) -> NDArray[np.bool_]:
+        """Of each article. Where its source is not known, it is held to the stricter rules."""
+        path = self.path.with_suffix(".sources.u16")
+        labels = np.fromfile(path, SOURCE_LABEL) if sources and path.is_file() else np.empty(0, SOURCE_LABEL)
+        if len(labels) != len(self.ends) or int(labels.max(initial=0)) >= len(sources):
+            return np.ones(len(self.ends), np.bool_)
+        return np.array([source.is_news for source in sources])[labels]
 
     def start_of(self, article: int) -> int:
         return int(self.ends[article - 1]) if article else 0

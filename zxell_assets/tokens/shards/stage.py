@@ -13,7 +13,7 @@ from zxell_assets.kernels.hashing import Hashes
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
 from zxell_assets.project.workers import Task, run_all
-from zxell_assets.store.articles import Articles, Labels, Rows, TextPart
+from zxell_assets.store.articles import Articles, Labels, Rows, Selection, TextPart
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Manifest, Outcome, read_manifest
 from zxell_assets.store.parts import Files, Stored, merged, store_of
@@ -21,7 +21,7 @@ from zxell_assets.store.tasks import run_stored
 from zxell_assets.tokens.shards.layout import language_order, shard_numbers
 from zxell_assets.tokens.shards.token_parts import encode_part
 from zxell_assets.tokens.shards.writing import PLACE, Places, write_shard
-from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, ShardRecord
+from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, TRANSLATED_SUFFIX, ShardRecord, SourceLabel
 
 
 class Supply(NamedTuple):
@@ -32,6 +32,8 @@ class Supply(NamedTuple):
     hashes: Hashes
     langs: Labels
     splits: Bytes
+    sources: Labels
+    is_news: Selection
 
 
 def has_shards(manifest: Manifest, names: Sequence[str]) -> bool:
@@ -43,10 +45,11 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Ou
     model, last = upstream["tokenizer"].files["model"][0], read_manifest(store, "tokenized_shards")
     supplies = [*supplies_of(Articles(store, upstream)), *_translations(project, upstream)]
     languages = language_order(s.langs.names[code] for s in supplies for code in np.unique(s.langs.codes))
+    sources = _source_labels(supplies)
     origins = [digest(supply.part.text.sha256, model.sha256, version("sentencepiece")) for supply in supplies]
     encoded = _encode(project, supplies, model, origins, last)
-    plans = dict(zip(names, _plan(project, supplies, encoded["token_tables"], languages), strict=True))
-    keys = {name: digest(model.sha256, languages, _content_key(places)) for name, places in plans.items()}
+    plans = dict(zip(names, _plan(project, supplies, encoded["token_tables"], languages, sources), strict=True))
+    keys = {name: digest(model.sha256, languages, sources, _content_key(places)) for name, places in plans.items()}
 
     files: Files = {}
     for name in names if last else ():
@@ -60,7 +63,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Ou
         store.put_at(store.path_of(copy), store.read(model))
     tasks = [
         Task(
-            (store, project.shards_dir / f"{name}.bin", plans[name], encoded["tokens"], languages),
+            (store, project.shards_dir / f"{name}.bin", plans[name], encoded["tokens"], languages, bool(sources)),
             int(plans[name]["tokens"].sum()),
         )
         for name in due
@@ -76,6 +79,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Ou
         "_keys": {name: keys[name] for name in files},
         "_origins": origins,
         "_languages": languages,
+        "_sources": [source.model_dump() for source in sources],
         "_articles": _count_articles(supplies),
     }
     return Outcome({**files, "tokenizer": [copy], **encoded}, facts)
@@ -83,10 +87,19 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Ou
 
 def supplies_of(articles: Articles) -> Iterator[Supply]:
     hashes, splits, parts, langs = articles["text_hash"], articles["split"], articles.text_parts, articles.langs
+    sources, is_news = articles.sources, articles.is_collected & ~articles["overruled"]
     for number, within in articles.by_part(np.flatnonzero(splits != REJECTED)):
         within = within[np.argsort(hashes[within + articles.firsts[number]])]
         rows = within + articles.firsts[number]
-        yield Supply(parts[number], within, hashes[rows], Labels(langs.codes[rows], langs.names), splits[rows])
+        yield Supply(
+            parts[number],
+            within,
+            hashes[rows],
+            Labels(langs.codes[rows], langs.names),
+            splits[rows],
+            Labels(sources.codes[rows], sources.names),
+            is_news[rows],
+        )
 
 
 def _translations(project: Project, upstream: Chain) -> Iterator[Supply]:
@@ -96,7 +109,20 @@ def _translations(project: Project, upstream: Chain) -> Iterator[Supply]:
 
         for part, rows, hashes in graded_parts(store_of(project), filtered, filtered.facts["_least_grade"]):
             label = Labels(np.zeros(len(rows), np.int64), [filtered.facts["label"]])
-            yield Supply(part, rows, hashes, label, np.full(len(rows), TRAIN, np.uint8))
+            yield Supply(
+                part, rows, hashes, label, np.full(len(rows), TRAIN, np.uint8), label, np.ones(len(rows), np.bool_)
+            )
+
+
+def _source_labels(supplies: list[Supply]) -> list[SourceLabel]:
+    """None where all is the news of one source, with or without its translations."""
+    pairs = {
+        (supply.sources.names[cell >> 1], bool(cell & 1))
+        for supply in supplies
+        for cell in np.unique(supply.sources.codes << 1 | supply.is_news).tolist()
+    }
+    own = [is_news for name, is_news in pairs if not name.endswith(TRANSLATED_SUFFIX)]
+    return [] if own == [True] else [SourceLabel(name=name, is_news=is_news) for name, is_news in sorted(pairs)]
 
 
 def _encode(
@@ -117,13 +143,18 @@ def _encode(
     return merged(run_stored(project, "Encoding", encode_part, tasks))
 
 
-def _plan(project: Project, supplies: list[Supply], tables: list[Stored], languages: list[str]) -> list[Places]:
+def _plan(
+    project: Project, supplies: list[Supply], tables: list[Stored], languages: list[str], sources: list[SourceLabel]
+) -> list[Places]:
     """For each shard, where its articles' tokens are."""
     places, first = np.empty(sum(len(supply.rows) for supply in supplies), PLACE), 0
+    known = {(source.name, source.is_news): number for number, source in enumerate(sources)}
     for number, (supply, stored) in enumerate(zip(supplies, tables, strict=True)):
         table, own = store_of(project).read_table(stored), places[first : first + len(supply.rows)]
         own["part"], own["tokens"], own["checksum"] = number, table["tokens"], table["checksum"]
         own["start"] = np.cumsum(own["tokens"]) - own["tokens"]
+        numbers = [known.get((name, is_news), 0) for name in supply.sources.names for is_news in (False, True)]
+        own["source"] = np.array(numbers)[supply.sources.codes << 1 | supply.is_news]
         indexes = [languages.index(name) if name in languages else 0 for name in supply.langs.names]
         own["lang"], first = np.array(indexes)[supply.langs.codes], first + len(own)
     hashes = np.concatenate([supply.hashes for supply in supplies])
@@ -134,7 +165,9 @@ def _plan(project: Project, supplies: list[Supply], tables: list[Stored], langua
 
 
 def _content_key(places: Places) -> str:
-    return hashlib.sha256(b"".join(places[field].tobytes() for field in ("tokens", "checksum", "lang"))).hexdigest()
+    return hashlib.sha256(
+        b"".join(places[field].tobytes() for field in ("tokens", "checksum", "lang", "source"))
+    ).hexdigest()
 
 
 def _count_articles(supplies: list[Supply]) -> list[tuple[int, str, int]]:

@@ -1,6 +1,7 @@
 """Gathering one shard from the token parts."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +11,42 @@ from zxell_assets.store.parts import Store, Stored
 from zxell_assets.tokens.shards.token_parts import checksums
 from zxell_assets.tokens.tokenizer.encoding import copy_runs
 from zxell_assets.tokens.tokenizer.vocabulary import Tokens
-from zxell_model.files import replacing
-from zxell_model.shard_format import SPLITS, TOKEN, ShardRecord
+from zxell_model.files import replacing, sha256_of, write_atomically
+from zxell_model.shard_format import SOURCE_LABEL, SPLITS, TOKEN, ShardRecord
 
-PLACE = np.dtype([("part", "i4"), ("start", "u4"), ("tokens", "i4"), ("checksum", "u4"), ("lang", "u1")])
+PLACE = np.dtype(
+    [("part", "i4"), ("start", "u4"), ("tokens", "i4"), ("checksum", "u4"), ("lang", "u1"), ("source", "u2")]
+)
 """Where an article's tokens are, with its EOS."""
 type Places = NDArray[np.void]
 _TOKENS_AT_ONCE = 32_000_000
 
 
-def write_shard(store: Store, path: Path, places: Places, parts: list[Stored], languages: list[str]) -> list[Stored]:
-    """The tokens, their language file and their record."""
-    digest = hashlib.sha256()
+def write_shard(
+    store: Store, path: Path, places: Places, parts: list[Stored], languages: list[str], has_sources: bool
+) -> list[Stored]:
+    """The tokens, their language file, their record, and any source file."""
     cuts = np.flatnonzero(np.diff(np.cumsum(places["tokens"], dtype=np.int64) // _TOKENS_AT_ONCE)) + 1
+    windows = ((window, _gather(store, window, parts)) for window in np.split(places, cuts))
+    record = write_shard_files(path, windows, languages, has_sources)
+    small = [record.langs_file, f"{path.name}.json", *[record.sources_file] * has_sources]
+    hashed = (store.adopt(file, sha256_of(file)) for file in map(path.with_name, small))
+    return [store.adopt(path, record.sha256, record.docs), *hashed]
+
+
+def write_shard_files(
+    path: Path, windows: Iterable[tuple[Places, Tokens]], languages: list[str], has_sources: bool
+) -> ShardRecord:
+    """Of `places`, only the numbers of tokens and the labels are read."""
+    digest, written = hashlib.sha256(), [np.empty(0, PLACE)]
     with replacing(path) as scratch, scratch.open("wb") as file:
-        for window in np.split(places, cuts):
-            content = _gather(store, window, parts).view(np.uint8).data
-            digest.update(content)
+        for window, tokens in windows:
+            digest.update(content := tokens.view(np.uint8).data)
             file.write(content)
+            written.append(window)
+    places = np.concatenate(written)
     labels, by_language = places["lang"].tobytes(), np.bincount(places["lang"], places["tokens"])
+    sources = places["source"].astype(SOURCE_LABEL).tobytes()
     record = ShardRecord(
         name=path.name,
         split=next(split for split in SPLITS if path.name.startswith(split)),
@@ -37,12 +55,15 @@ def write_shard(store: Store, path: Path, places: Places, parts: list[Stored], l
         sha256=digest.hexdigest(),
         langs={languages[code]: int(tokens) for code, tokens in enumerate(by_language) if tokens},
         langs_sha256=hashlib.sha256(labels).hexdigest(),
+        sources_sha256=hashlib.sha256(sources).hexdigest() if has_sources else None,
     )
-    return [
-        store.adopt(path, record.sha256, record.docs),
-        store.put_at(path.with_name(record.langs_file), labels),
-        store.put_at(path.with_name(f"{path.name}.json"), record.model_dump_json(indent=1).encode()),
-    ]
+    write_atomically(path.with_name(record.langs_file), labels)
+    if has_sources:
+        write_atomically(path.with_name(record.sources_file), sources)
+    else:
+        path.with_name(record.sources_file).unlink(missing_ok=True)
+    write_atomically(path.with_name(f"{path.name}.json"), record.model_dump_json(indent=1).encode())
+    return record
 
 
 def _gather(store: Store, places: Places, parts: list[Stored]) -> Tokens:
