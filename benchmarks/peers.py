@@ -13,7 +13,9 @@ from sentencepiece import SentencePieceProcessor
 from zxell_assets.corpus.duplicates.shingles import fingerprint_tables
 from zxell_assets.project.folder import Project
 from zxell_assets.sources.batches import BATCH_BYTES
-from zxell_assets.steps.screening import screen
+from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.detectors import DETECTORS
+from zxell_assets.steps.runner import Runner
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import certified
 from zxell_assets.store.parts import store_of
@@ -70,5 +72,6 @@ def screening_cpu_seconds(project: Project) -> float:
     column = pa.array(texts, pa.large_string())
     for _ in range(2):  # The first round loads the compiled code.
         start = time.process_time()
-        screen(column, langs, project.settings.gate), fingerprint_tables(column)
+        Runner(Batch(pa.table({"lang": langs, "content": column}), limits=project.settings.gate)).screen(DETECTORS)
+        fingerprint_tables(column)
     return scale * (time.process_time() - start)

@@ -13,10 +13,10 @@ import numpy as np
 import tomlkit
 from sentencepiece import SentencePieceProcessor
 
-from zxell_assets.cli.launch import launch
 from zxell_assets.corpus.cleaning import clean_and_check
 from zxell_assets.corpus.duplicates.stage import remove_duplicates
 from zxell_assets.corpus.splits.stage import split_articles
+from zxell_assets.defs.launch import launch
 from zxell_assets.demo.news import generate
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import ancestors

@@ -1,11 +1,9 @@
 """`python -m zxell_model`: training, evaluation and sampling on a machine that has only the shards."""
 
-import json
 import os
 import sys
-import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
@@ -15,6 +13,7 @@ from zxell_model.commands import HeldOut
 from zxell_model.corpus import open_corpus
 from zxell_model.errors import BadInput, ZxellError
 from zxell_model.launch import launch
+from zxell_model.overrides import apply_override
 from zxell_model.runs import describe_line, open_run, run_folder
 from zxell_model.settings import TrainSettings
 
@@ -88,13 +87,11 @@ def export(run: Run, target: commands.TargetArgument) -> None:
 
 
 def _settings(changes: list[str]) -> TrainSettings:
-    lines = []
-    for key, _, value in (change.removeprefix("train.").partition("=") for change in changes):
-        lines.append(f"{key} = {value if value.startswith(('[', '{')) else json.dumps(value, ensure_ascii=False)}")
+    values: dict[str, Any] = {}
+    for change in changes:
+        apply_override(values, change.removeprefix("train."))
     try:
-        return TrainSettings.model_validate(tomllib.loads("\n".join(lines)))
-    except tomllib.TOMLDecodeError:
-        raise BadInput('--set takes KEY=VALUE, each key once, such as steps=200 or canary_exempt=["th"].') from None
+        return TrainSettings.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]

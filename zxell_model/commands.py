@@ -13,6 +13,7 @@ from zxell_model.escaping import harmless
 if TYPE_CHECKING:
     from zxell_model.corpus import Corpus
     from zxell_model.runs import RunState
+    from zxell_model.scores import Score
 
 
 class HeldOut(StrEnum):
@@ -42,15 +43,18 @@ def show_scores(run: "RunState", corpus: "Corpus", split: HeldOut, device: str, 
         print(json.dumps({"run": run.folder.name, "step": run.step, **scores.model_dump(), "languages": languages}))
         return
     print(f"{run.folder.name} at step {run.step:,}, on all of {split}")
-    _print_table(
-        ["language", "articles", "tokens", "perplexity", "bits per byte"],
-        [
-            [name, f"{score.articles:,}", f"{score.tokens:,}", f"{score.perplexity:,.2f}", f"{score.bits_per_byte:.3f}"]
-            for name, score in scores.with_all.items()
-        ],
-    )
+    for heading, rows in (("language", scores.with_all), ("source", scores.sources)):
+        if rows:
+            _print_table(
+                [heading, "articles", "tokens", "perplexity", "bits per byte"], list(map(_figures, rows.items()))
+            )
     if scores.left_out:
         print(f"Left out, because the run trained on them: {scores.left_out:,} of the split's articles.")
+
+
+def _figures(row: tuple[str, "Score"]) -> list[str]:
+    name, score = harmless(row[0]), row[1]
+    return [name, f"{score.articles:,}", f"{score.tokens:,}", f"{score.perplexity:,.2f}", f"{score.bits_per_byte:.3f}"]
 
 
 def show_comparison(runs: list["RunState"], corpus: "Corpus", split: HeldOut, device: str, as_json: bool) -> None:

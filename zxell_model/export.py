@@ -1,7 +1,6 @@
 """Writing a run as a folder that stock transformers loads as a Qwen3."""
 
 import json
-import secrets
 import shutil
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from safetensors.torch import save_file
 
 from zxell_model.checkpoint import load_model
 from zxell_model.errors import BadInput
-from zxell_model.files import UNFINISHED_SUFFIX
+from zxell_model.files import new_folder
 from zxell_model.model import NORM_EPSILON, ROPE_THETA
 from zxell_model.presets import Shape
 from zxell_model.runs import CARD_FILE, CURVES_FILE, MODEL_FILE, RunState, load_tokenizer
@@ -39,22 +38,18 @@ def export(run: RunState, target: Path) -> None:
             "clean_up_tokenization_spaces": False,
         },
     }
-    scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}{UNFINISHED_SUFFIX}")
     try:
-        scratch.mkdir(parents=True)
-        for name, document in documents.items():
-            (scratch / name).write_text(json.dumps(document, ensure_ascii=False, indent=1), encoding="utf-8")
-        (scratch / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
-        save_file(weights, scratch / MODEL_FILE, metadata={"format": "pt"})
-        shutil.copymode(scratch / TOKENIZER_FILE, scratch / MODEL_FILE)
-        for name, exported in [(CARD_FILE, "README.md"), (CURVES_FILE, CURVES_FILE)]:
-            if (run.folder / name).exists():
-                shutil.copy(run.folder / name, scratch / exported)
-        scratch.replace(target)
+        with new_folder(target) as scratch:
+            for name, document in documents.items():
+                (scratch / name).write_text(json.dumps(document, ensure_ascii=False, indent=1), encoding="utf-8")
+            (scratch / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
+            save_file(weights, scratch / MODEL_FILE, metadata={"format": "pt"})
+            shutil.copymode(scratch / TOKENIZER_FILE, scratch / MODEL_FILE)
+            for name, exported in [(CARD_FILE, "README.md"), (CURVES_FILE, CURVES_FILE)]:
+                if (run.folder / name).exists():
+                    shutil.copy(run.folder / name, scratch / exported)
     except OSError as error:
         raise BadInput(f"Nothing was exported to {target}: {error.strerror}.") from None
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def qwen3_config(shape: Shape, vocab_size: int) -> dict[str, Any]:

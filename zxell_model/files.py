@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 UNFINISHED_SUFFIX = ".unfinished"
 
@@ -28,6 +29,17 @@ def replacing(path: Path, *, wait: bool = True) -> Iterator[Path]:
             threading.Thread(target=_flush_quietly, args=(path,)).start()
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `target` once the block ends without an error. `target` must be empty."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(UNFINISHED_SUFFIX, f".{target.name}.", target.parent) as private:
+        # Inside it, so as to get the usual permissions.
+        (scratch := Path(private, "folder")).mkdir()
+        yield scratch
+        scratch.replace(target)
 
 
 def _flush(path: Path) -> None:

@@ -22,8 +22,9 @@ from benchmarks.junk import held_out, known
 from benchmarks.junk.material import Family, Material
 from zxell_assets.corpus.cleaning import clean_and_check
 from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import CleanSettings
 from zxell_assets.sources.stage import read_sources
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.steps.articles import repaired
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.building import materialize
 from zxell_assets.store.parts import store_of
@@ -56,7 +57,7 @@ def _cleaned_bytes(rows: list[dict[str, Any]], column: str) -> np.ndarray:
     table = table.rename_columns({column: "content"}).cast(
         pa.schema([(n, pa.string()) for n in ("lang", "title", "description", "content")])
     )
-    sizes = pc.binary_length(clean_articles(table, rescue_dumps=False, composed_languages=["ja"]).text).to_numpy()
+    sizes = pc.binary_length(repaired(table, CleanSettings(rescue_dumps=False)).texts).to_numpy()
     return sizes * [bool(row[column].strip()) or row["lang"] == "ja" for row in rows]
 
 

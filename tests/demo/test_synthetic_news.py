@@ -15,7 +15,8 @@ import sentencepiece
 
 from zxell_assets.demo.dumps import COLUMN_LIMIT, as_ruby_dump
 from zxell_assets.demo.news import generate
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.project.settings import CleanSettings
+from zxell_assets.steps.articles import repaired
 from zxell_assets.store.repairs import Repair
 
 LANGUAGES = ["en", "de", "fr", "ja"]
@@ -52,7 +53,7 @@ def of(rows, lang, key):
 
 
 def repairs_of(rows):
-    return clean_articles(pa.Table.from_pylist(rows), rescue_dumps=True, composed_languages=["ja"]).repairs
+    return repaired(pa.Table.from_pylist(rows), CleanSettings()).repairs
 
 
 def zlib_ratio(data):

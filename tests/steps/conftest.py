@@ -1,7 +1,8 @@
 import pyarrow as pa
 import pytest
 
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.project.settings import CleanSettings
+from zxell_assets.steps.articles import repaired
 from zxell_assets.store.repairs import Repair
 
 FIELDS = pa.schema([(name, pa.string()) for name in ("lang", "title", "description", "content")])
@@ -14,7 +15,8 @@ def clean_all():
     def run(articles, rescue_dumps=True):
         rows = [{"lang": "en", "content": row} if isinstance(row, str) else row for row in articles]
         table = pa.Table.from_pylist(rows, FIELDS)
-        text, repairs = clean_articles(table, rescue_dumps=rescue_dumps, composed_languages={"ja"})
+        batch = repaired(table, CleanSettings(rescue_dumps=rescue_dumps))
+        text, repairs = batch.texts, batch.repairs
         text.validate(full=True)
         return list(zip(text.to_pylist(), map(Repair, repairs.tolist()), strict=True))
 

@@ -3,7 +3,8 @@ import json
 import pyarrow as pa
 import pytest
 
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.project.settings import CleanSettings
+from zxell_assets.steps.articles import repaired
 from zxell_assets.store.repairs import Repair
 
 TITLE = "港の灯台が百年ぶりに改修される"
@@ -62,7 +63,7 @@ def test_chunks_and_slices_keep_their_rows(string):
         (pa.concat_tables([table.slice(1), table]), ["", "d\ne", "a\nb & c", "", "d\ne"]),
         (table.slice(3), []),
     ]:
-        text, _ = clean_articles(part, rescue_dumps=True, composed_languages=["ja"])
+        text = repaired(part, CleanSettings()).texts
         assert text.type == pa.large_string()
         assert text.to_pylist() == expected
 

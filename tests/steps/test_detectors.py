@@ -11,10 +11,10 @@ from benchmarks.junk import known
 from benchmarks.junk.material import Material
 from tests.projects import news
 from zxell_assets.demo.dumps import as_ruby_dump
-from zxell_assets.project.settings import GateSettings
-from zxell_assets.steps.articles import clean_articles
+from zxell_assets.steps.articles import BODY_ONLY, as_articles, repaired
+from zxell_assets.steps.detectors import DETECTORS
 from zxell_assets.steps.repairs.personal_data import find_personal_data
-from zxell_assets.steps.screening import screen
+from zxell_assets.steps.runner import Runner
 from zxell_assets.store.reasons import Reason
 
 TEXTS = {lang: [row["content"] for row in news() if row["lang"] == lang] for lang in ("en", "de", "fr", "ja")}
@@ -23,9 +23,10 @@ TEAMS = [start + end for start in ("North", "East", "High", "Oak") for end in ("
 
 
 def screened(text, lang="en"):
-    table = pa.table({"lang": [lang], "title": [""], "description": [""], "content": [text]})
-    cleaned = clean_articles(table, rescue_dumps=False, composed_languages=()).text
-    return cleaned[0].as_py(), screen(cleaned, [lang], GateSettings())
+    batch = repaired(as_articles(pa.array([text]), lang), BODY_ONLY)
+    cleaned, runner = batch.texts[0].as_py(), Runner(batch)
+    runner.screen(DETECTORS)
+    return cleaned, runner
 
 
 def league_table():
@@ -90,7 +91,7 @@ SOUND = {
 def test_sound_text_is_left_alone(name):
     lang, text = SOUND[name]
     cleaned, result = screened(text, lang)
-    assert (result.suspect[0], result.texts[0].as_py()) == (0, cleaned)
+    assert (result.suspect[0], result.batch.texts[0].as_py()) == (0, cleaned)
 
 
 # Cut-off bodies are known only by comparison, and shuffled Japanese is a stated limit.
@@ -107,14 +108,14 @@ def test_the_prose_around_junk_is_saved_exactly(family, lang):
     before, after = TEXTS[lang][:2]
     junk = known.FAMILIES[family](Material(random.Random(family), lang, TEXTS), 3000)
     result = screened(f"{before}\n{junk}\n{after}", lang)[1]
-    assert result.texts[0].as_py() == screened(f"{before}\n{after}", lang)[0]
+    assert result.batch.texts[0].as_py() == screened(f"{before}\n{after}", lang)[0]
     assert (result.suspect[0], bool(result.cut[0])) == (0, True)
 
 
 def test_junk_inside_a_paragraph_goes_without_its_neighbours():
     blob = json.dumps({"slot": "top", "sizes": [[300, 250], [728, 90]], "id": "a81c", "lazy": True, "ttl": 60})
     result = screened(f"The harbour reopened on Monday. {blob} Ferries run again.\n{STORY}")[1]
-    assert result.texts[0].as_py().startswith("The harbour reopened on Monday. Ferries run again.\n")
+    assert result.batch.texts[0].as_py().startswith("The harbour reopened on Monday. Ferries run again.\n")
 
 
 def test_a_dump_beside_prose_is_not_cut_out_since_it_holds_text():
@@ -126,7 +127,7 @@ def test_a_headline_is_not_enough_to_save():
     text = "The harbour reopens.\n" + base64.b64encode(random.Random(0).randbytes(900)).decode()
     cleaned, result = screened(text)
     assert result.suspect[0] & Reason.encoded_blob.bit
-    assert result.texts[0].as_py() == cleaned
+    assert result.batch.texts[0].as_py() == cleaned
 
 
 def test_a_language_that_we_did_not_plan_for_is_checked_against_its_label():
@@ -148,8 +149,8 @@ def test_unlabelled_text_must_be_in_some_language():
 )
 def test_any_text_comes_out_as_valid_text_that_is_no_longer(pieces, times, lang):
     cleaned, result = screened("".join(pieces) * times, lang)
-    result.texts.validate(full=True)
-    assert len(result.texts[0].as_py()) <= len(cleaned)
+    result.batch.texts.validate(full=True)
+    assert len(result.batch.texts[0].as_py()) <= len(cleaned)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +166,7 @@ def test_any_text_comes_out_as_valid_text_that_is_no_longer(pieces, times, lang)
 )
 def test_personal_data_is_counted_and_masked_on_request(text, masked):
     result = screened(text, "qaa")[1]
-    found = find_personal_data(result.texts, result.signals, mask=True)
-    assert found.texts[0].as_py() == (masked or text)
+    found = find_personal_data(result.batch.texts, result.signals, mask=True)
+    assert found.batch.texts[0].as_py() == (masked or text)
     assert (found.emails[0], found.phones[0]) == ((masked or "").count("[email]"), (masked or "").count("[phone]"))
-    assert find_personal_data(result.texts, result.signals, mask=False).texts[0].as_py() == text
+    assert find_personal_data(result.batch.texts, result.signals, mask=False).batch.texts[0].as_py() == text

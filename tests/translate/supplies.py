@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.projects import news
-from zxell_assets.cli.launch import launch
+from zxell_assets.defs.launch import launch
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import ancestors
 from zxell_assets.project.settings import validated

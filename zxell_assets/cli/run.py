@@ -1,11 +1,11 @@
 """`zxell run`."""
 
+import signal
 from typing import Annotated
 
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, open_project
-from zxell_model.errors import BadInput
 
 
 def run(
@@ -19,26 +19,14 @@ def run(
     overrides: Overrides = None,
 ) -> None:
     """Materialize the graph, skipping what is up to date."""
-    from zxell_assets.project.graph import ancestors, lineage
+    from zxell_assets.project.selecting import select
     from zxell_assets.project.workers import collect_rarely
 
     project = open_project(folder, overrides)
-    assets, names = list(lineage(project)), project.settings.shards.names
-    if until and only:
-        raise BadInput("Give --until or --only, not both.")
-    if target := until or only or (shards and "tokenized_shards"):
-        if target not in assets:
-            raise BadInput(f"There is no asset {target}. The assets are {', '.join(assets)}.")
-        assets = [target] if only else [*ancestors(project, target), target]
-    first, _, last = shards.partition("..") if shards else (names[0], "", names[-1])
-    last = last.lstrip(".") or first
-    if first not in names or last not in names[names.index(first) :]:
-        raise BadInput(f"--shards {shards} is not a range within {names[0]}..{names[-3]}, val_000, test_000.")
-    if retrain_tokenizer and "tokenizer" not in assets:
-        raise BadInput("--retrain-tokenizer needs a run that includes the asset tokenizer.")
-
+    assets, shard_range = select(project, until, only, shards, retrain_tokenizer=retrain_tokenizer)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_rarely()
-    from zxell_assets.cli.launch import launch
     from zxell_assets.cli.summary import show_summary
+    from zxell_assets.defs.launch import launch
 
-    show_summary(project, launch(project, assets, (first, last), retrain_tokenizer=retrain_tokenizer))
+    show_summary(project, launch(project, assets, shard_range, retrain_tokenizer=retrain_tokenizer))

@@ -13,11 +13,12 @@ import tomlkit
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from zxell_assets.project.settings import SETTINGS_FILE, Settings, apply_override, validated
+from zxell_assets.project.settings import SETTINGS_FILE, Settings, validated
 from zxell_assets.sources.survey import survey
 from zxell_assets.tokens.tokenizer.training import RESERVED_PIECES, count_words
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
+from zxell_model.overrides import apply_override
 from zxell_model.settings import TrainSettings
 
 _BYTES_PER_TOKEN = 4.5

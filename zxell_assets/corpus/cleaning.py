@@ -16,6 +16,7 @@ from zxell_assets.corpus.gate.checks import check_articles
 from zxell_assets.corpus.gate.decisions import Decisions, as_toml
 from zxell_assets.corpus.gate.findings import Findings, describe
 from zxell_assets.corpus.gate.new_batch import new_rows
+from zxell_assets.corpus.gate.shares import name_suspects
 from zxell_assets.corpus.outliers import find_outliers
 from zxell_assets.corpus.passes import Rules, clean_part, finish_part
 from zxell_assets.corpus.placeholders import find_placeholders
@@ -29,7 +30,7 @@ from zxell_assets.store.articles import DAY, NO_DATE, Articles, Rows, Selection,
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
-from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, SUSPECTS, Reason
+from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, Reason
 from zxell_assets.store.repairs import Repair
 from zxell_assets.store.tasks import run_stored
 from zxell_model.errors import BadInput
@@ -121,8 +122,7 @@ def _reasons(
     for code, name in names.items():
         if name in found:
             reasons[np.asarray(pc.equal(filters, name).fill_null(False))] = code
-    for reason in reversed(SUSPECTS):
-        reasons[columns["suspect"] & reason.bit > 0] = reason
+    name_suspects(reasons, columns["suspect"])
     reasons[decisions.excluded(columns["suspect"])] = Reason.excluded
     return reasons, names
 

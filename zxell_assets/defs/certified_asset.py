@@ -12,6 +12,7 @@ from typing import Any
 
 import dagster as dg
 
+from zxell_assets.defs.jobs import OUR_TAG
 from zxell_assets.defs.metadata import check_result, describe
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import lineage
@@ -48,6 +49,7 @@ def certified_asset(
                 name=name,
                 description=getdoc(stage),
                 group_name=group,
+                tags={OUR_TAG: ""},
                 deps=lineage(project)[name].upstream,
                 check_specs=[
                     dg.AssetCheckSpec(check, asset=name, description=description, blocking=check in checks)
@@ -56,12 +58,12 @@ def certified_asset(
                 partitions_def=dg.StaticPartitionsDefinition(partitions(project)) if partitions else None,
                 backfill_policy=dg.BackfillPolicy.single_run(),
                 output_required=False,
-                required_resource_keys={"project"},
+                required_resource_keys={"zxell_project"},
                 **options,
             )
 
             def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-                yield from _run(stage, context.resources.project, context)
+                yield from _run(stage, context.resources.zxell_project, context)
 
             return as_asset(asset)
 

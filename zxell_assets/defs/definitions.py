@@ -8,7 +8,7 @@ import dagster as dg
 
 from zxell_assets.defs import automation
 from zxell_assets.defs.certified_asset import STAGES
-from zxell_assets.defs.jobs import JOBS, ablate
+from zxell_assets.defs.jobs import EXECUTOR, JOBS, ablate
 from zxell_assets.defs.live_runs import project_resource
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import lineage
@@ -24,9 +24,7 @@ def definitions_of(project: Project) -> dg.Definitions:
         jobs=[*JOBS, ablate] if project.settings.ablate else JOBS,
         schedules=automation.schedules(project),
         sensors=automation.sensors(project),
-        resources={"project": project_resource(project)},
-        # A process for each step would cost seconds. Stages spread their own work over the cores.
-        executor=dg.in_process_executor,
+        resources={"zxell_project": project_resource(project)},
     )
 
 
@@ -38,4 +36,5 @@ def _modules_of_assets(project: Project) -> list[str]:
 @dg.definitions
 def defs() -> dg.Definitions:
     """Of the project in $ZXELL_PROJECT, or in the working directory."""
-    return definitions_of(Project.open(Path(os.environ.get(PROJECT_VARIABLE, "."))))
+    own = definitions_of(Project.open(Path(os.environ.get(PROJECT_VARIABLE, "."))))
+    return dg.Definitions.merge(own, dg.Definitions(executor=EXECUTOR))

@@ -16,6 +16,7 @@ from zxell_assets.project.ablate_settings import AblateSettings
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_model.errors import BadInput
+from zxell_model.overrides import apply_override
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import MAX_VOCAB_SIZE
 
@@ -249,22 +250,6 @@ def validated(values: dict[str, Any], place: str) -> Settings:
     except ValidationError as error:
         problems = [problem for problem in error.errors() if not _follows_from_another(problem, error)]
         raise BadInput(f"In {place}: " + "; ".join(map(_explain, problems))) from None
-
-
-def apply_override(values: dict[str, Any], override: str) -> None:
-    key, equals, text = override.partition("=")
-    *tables, name = key.strip().split(".")
-    if not (equals and name):
-        raise BadInput(f"--set takes KEY=VALUE, such as train.steps=200, not {override!r}.")
-    for table in tables:
-        values = values.setdefault(table, {})
-        if not isinstance(values, dict):
-            raise BadInput(f"--set cannot reach {key}: {table} is not a table. Edit {SETTINGS_FILE} instead.")
-    # Pydantic reads numbers and booleans from bare text, so only lists, tables and quotes need a parser.
-    try:
-        values[name] = tomllib.loads(f"value = {text}")["value"] if text.startswith(("[", "{", '"')) else text
-    except tomllib.TOMLDecodeError:
-        raise BadInput(f'--set {key}: {text} is not a TOML value. Write a list as ["a", "b"].') from None
 
 
 def _follows_from_another(problem: ErrorDetails, error: ValidationError) -> bool:

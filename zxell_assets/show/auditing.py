@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from zxell_assets.project.folder import Progress
-from zxell_assets.project.settings import GateSettings, apply_override, validated
+from zxell_assets.project.settings import GateSettings, validated
 from zxell_assets.project.wording import counted, excerpt, listed
 from zxell_assets.show.folders import ShardFolder
 from zxell_assets.store.manifests import Check
 from zxell_assets.tokens.shards import audit
 from zxell_model.errors import BadInput
+from zxell_model.overrides import apply_override
 from zxell_model.shard_format import INDEX_FILE, SPLITS, TRANSLATED_SUFFIX, UNLABELLED, Split
 
 # A smaller language may be left out of val and test on purpose.

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zxell_assets.corpus.gate.decisions import as_toml
-from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
+from zxell_assets.corpus.gate.shares import name_suspects, shares_that_count
 from zxell_assets.corpus.splits.benchmarks import benchmark_index, has_benchmark_text
-from zxell_assets.corpus.splits.boundaries import REJECTED
+from zxell_assets.corpus.splits.boundaries import REJECTED, TEST, VAL
+from zxell_assets.corpus.splits.leaks import Sketched, containers_among
 from zxell_assets.project.folder import Project
 from zxell_assets.project.settings import Exclusion
 from zxell_assets.project.wording import counted, excerpt, listed, percent
@@ -22,7 +23,6 @@ from zxell_assets.store.reasons import MEANINGS, SUSPECTS, Reason
 from zxell_assets.store.tasks import run_stored
 from zxell_assets.translate import diagnostics
 from zxell_assets.translate.branch import glotlid_path, settings_of
-from zxell_assets.translate.leaks import HeldOut
 from zxell_assets.translate.screening import screen_part
 from zxell_model.errors import BadInput, Blocked
 
@@ -63,14 +63,19 @@ def check_translations(project: Project, upstream: Chain) -> Outcome:
         **diagnostics.describe_lengths(sound),
         "_reported": ["set_aside", "length_ratios", "untranslated_text"],
     }
-    checks = [_check_suspects(project, ledger, screened), diagnostics.check_short_tail(sound), _check_any_left(counts)]
+    corpus_bytes = 1e6 * upstream["raw_articles"].facts["text_megabytes"]
+    checks = [
+        _check_suspects(project, ledger, screened, corpus_bytes),
+        diagnostics.check_short_tail(sound),
+        _check_any_left(counts),
+    ]
     files = {"documents": kept, "screened": screened, "ledger": [store.put_table("ledger", ledger)]}
     return Outcome(files, facts, checks)
 
 
 def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterator[tuple[pa.Table, np.ndarray]]:
     """Each part, and a `Reason` for each of its rows. Later assignments win."""
-    store, held_out, benchmarks = store_of(project), HeldOut(articles), benchmark_index(project)
+    store, held_out, benchmarks = store_of(project), _held_out(articles), benchmark_index(project)
     hashes = np.concatenate([store.read_table(part, ["text_hash"])["text_hash"].to_numpy() for part in parts])
     is_copy = np.ones(len(hashes), np.bool_)
     is_copy[np.unique(hashes, return_index=True)[1]] = False
@@ -81,14 +86,22 @@ def _judge(project: Project, articles: Articles, parts: list[Stored]) -> Iterato
         sides = [table[name].chunk(0) for name in ("source", "text")]
         reasons = np.where(copies, Reason.exact_duplicate, Reason.kept).astype(np.uint8)
         reasons[table["text_hash"].to_numpy() == 0] = Reason.empty
-        for reason in reversed(SUSPECTS):
-            reasons[table["suspect"].to_numpy() & reason.bit > 0] = reason
+        name_suspects(reasons, table["suspect"].to_numpy())
         for texts in sides:
             if benchmarks:
                 reasons[has_benchmark_text(store, benchmarks, texts)] = Reason.benchmark_text
-            reasons[held_out.leaked_by(texts)] = Reason.leak
+            own = Sketched.of(texts)
+            reasons[containers_among(own, held_out)[:, 0]] = Reason.leak
+            reasons[containers_among(held_out, own)[:, 1]] = Reason.leak
         reasons[np.array(pc.is_in(table["id"], excluded))] = Reason.excluded
         yield table, reasons
+
+
+def _held_out(articles: Articles) -> Sketched:
+    """The val and test articles of every language, as the boundaries stand now."""
+    parts, rows = articles.text_parts, np.flatnonzero(np.isin(articles["split"], (VAL, TEST)))
+    texts = [parts[part].read(articles.store, within) for part, within in articles.by_part(rows)]
+    return Sketched.of(pa.concat_arrays([pa.array([], pa.large_string()), *texts]))
 
 
 def _excluded_ids(project: Project) -> pa.Array:
@@ -106,18 +119,18 @@ def _check_any_left(counts: dict[str, int]) -> Check:
     return Check(name="any_left", passed=passed, message=message)
 
 
-def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored]) -> Check:
+def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored], corpus_bytes: float) -> Check:
     label, limit = settings_of(project).label, project.settings.gate.max_suspect_share
     sizes = ledger["source_bytes"].to_numpy().astype(np.float64) * ledger["length_ratio"].to_numpy()
     is_suspect = np.array(pc.is_in(ledger["reason"], pa.array([reason.name for reason in SUSPECTS])))
     weighed = np.array(pc.not_equal(ledger["reason"], Reason.excluded.name))
-    share = sizes[is_suspect].sum() / max(1, sizes[weighed].sum())
+    one_label = np.zeros(weighed.sum(), np.int64)
+    share = shares_that_count(one_label, (sizes * is_suspect)[weighed], sizes[weighed], limit, corpus_bytes).sum()
     lines = [
         f"{label}: suspects are {percent(share)} of the translations' bytes "
         f"({counted(is_suspect.sum(), 'document')}); the limit is {percent(limit)}."
     ]
-    # Among a handful of documents, one suspect is no pattern.
-    passed = share <= limit or (weighed.sum() < FEWEST_ARTICLES and is_suspect.sum() == 1)
+    passed = share <= limit
     if not passed:
         rows, firsts = np.flatnonzero(is_suspect), np.cumsum([0, *(part.rows for part in parts)])
         for row in rows[:3].tolist():

@@ -1,7 +1,6 @@
 """Fetching a model, and converting it for CTranslate2 once for all of a user's projects."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from huggingface_hub import constants
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
 from zxell_model.errors import BadInput
+from zxell_model.files import new_folder
 
 _SMALL_FILES = ["*.json", "*.model", "*.spm", "vocab.txt"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
@@ -52,16 +52,12 @@ def converted(folder: Path, key: str) -> Path:
 
             logging.set_verbosity_error()
             logging.disable_progress_bar()
-            scratch = target.with_suffix(".unfinished")
             try:
-                ctranslate2.converters.TransformersConverter(str(folder)).convert(
-                    str(scratch), quantization="int8", force=True
-                )
-                scratch.replace(target)
+                with new_folder(target) as scratch:
+                    converter = ctranslate2.converters.TransformersConverter(str(folder))
+                    converter.convert(str(scratch), quantization="int8", force=True)
             except (OSError, ValueError) as error:
                 raise BadInput(f"{key}: CTranslate2 cannot convert {folder}: {str(error)[:300]}") from None
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
     return target
 
 

@@ -1,11 +1,17 @@
 """Finding the articles that hold most of another's text."""
 
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
 import numpy as np
+import pyarrow as pa
 from numba import uint64
 from numpy.typing import NDArray
 
 from zxell_assets.corpus.duplicates.comparing import Comparer
-from zxell_assets.kernels.columns import Bytes, Offsets, distinct, inner_kernel, kernel, lists_of, ranges
+from zxell_assets.corpus.duplicates.overlap import SIDE, measure_overlaps
+from zxell_assets.corpus.duplicates.shingles import fingerprint_tables
+from zxell_assets.kernels.columns import Bytes, Offsets, distinct, inner_kernel, kernel, lists_of, ranges, utf8_of
 from zxell_assets.kernels.hashing import Hashes
 from zxell_assets.kernels.intrinsics import prefetch
 from zxell_assets.project.folder import Project
@@ -21,6 +27,7 @@ _STOCK = 50
 _KEYS_IN_A_BUCKET = 4
 # Each needs a copy of the keys, so there are few.
 _SEARCHES = 4
+_PAIRS_AT_ONCE = 2000
 
 type Sketch = NDArray[np.uint32]
 
@@ -28,38 +35,78 @@ type Sketch = NDArray[np.uint32]
 def find_containers(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:
     """Pairs of one of `rows` and one of `others` that holds most of it."""
     store, parts = articles.store, articles.chain["cleaned_articles"].files["sketches"]
-    entries = [np.empty(0, np.uint64)]
-    for part, within in articles.by_part(np.sort(rows)):
-        values, offsets = lists_of(store.read_table(parts[part]).take(within)["sketch"])
-        owners = np.repeat(within + articles.firsts[part], np.diff(offsets)).astype(np.uint64)
-        entries.append(values.astype(np.uint64) << np.uint64(32) | owners)
-    index = distinct(np.concatenate(entries))
-    keys, owners = (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
-
+    keys, owners = _entries(
+        (store.read_table(parts[part]).take(within)["sketch"], within + articles.firsts[part])
+        for part, within in articles.by_part(np.sort(rows))
+    )
     groups = [(parts[n::_SEARCHES], articles.firsts[n:-1:_SEARCHES]) for n in range(min(len(parts), _SEARCHES))]
     tasks = [Task((store, own, firsts, others, keys, owners), sum(part.size for part in own)) for own, firsts in groups]
-    found = run_all(project, "Looking for leaks", _search, tasks)
+    proposed = _proposed(keys, owners, run_all(project, "Looking for leaks", _search_parts, tasks), len(articles))
+    return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
+
+
+class Sketched(NamedTuple):
+    """Texts that are no articles of the store, such as translations."""
+
+    texts: pa.Array
+    sketches: pa.ChunkedArray
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> Self:
+        return cls(texts, fingerprint_tables(texts)[1]["sketch"])
+
+
+def containers_among(held: Sketched, holders: Sketched) -> Rows:
+    """Pairs of one of `held` and one of `holders` that has most of it."""
+    first = len(held.texts)
+    keys, owners = _entries([(held.sketches, np.arange(first))])
+    if not (len(keys) and len(holders.texts)):
+        return np.empty((0, 2), np.int64)
+    others = np.ones(first + len(holders.texts), np.bool_)
+    proposed = _proposed(keys, owners, [_search([(first, holders.sketches)], others, keys, owners)], first)
+    both, overlaps = pa.concat_arrays([held.texts, holders.texts]), np.zeros((len(proposed), 2), SIDE)
+    for start in range(0, len(proposed), _PAIRS_AT_ONCE):
+        own = slice(start, start + _PAIRS_AT_ONCE)
+        measure_overlaps(*utf8_of(both.take(proposed[own].ravel())), overlaps[own])
+    return proposed[overlaps["shared"][:, 0] >= MOSTLY] - np.array([0, first])
+
+
+def _entries(sketches: Iterable[tuple[pa.ChunkedArray, Rows]]) -> tuple[Sketch, Sketch]:
+    """Sorted keys, and the text that has each."""
+    entries = [np.empty(0, np.uint64)]
+    for column, rows in sketches:
+        values, offsets = lists_of(column)
+        entries.append(values.astype(np.uint64) << np.uint64(32) | np.repeat(rows, np.diff(offsets)).astype(np.uint64))
+    index = distinct(np.concatenate(entries))
+    return (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
+
+
+def _proposed(keys: Sketch, owners: Sketch, found: list[tuple[Bytes, Rows]], texts: int) -> Rows:
     is_stock: Selection = np.stack([seen for seen, _ in found]).sum(axis=0, dtype=np.uint16) > _STOCK
     places, holders = np.concatenate([hits[~is_stock[hits[:, 0]]] for _, hits in found]).T
-
     first_places = np.maximum.accumulate(np.arange(len(keys)) * (np.diff(keys, prepend=keys[:1]) != 0))
-    distinctive = np.bincount(owners[~is_stock[first_places]], minlength=len(articles))
+    distinctive = np.bincount(owners[~is_stock[first_places]], minlength=texts)
     counts = np.bincount(first_places, minlength=len(keys))[places]
     pairs = owners[ranges(places, counts)].astype(np.int64) << 32 | np.repeat(holders, counts)
     pairs, shared = np.unique(pairs[pairs >> 32 != pairs & 0xFFFFFFFF], return_counts=True)
     pairs = pairs[shared >= _PROPOSED_SHARE * distinctive[pairs >> 32]]
-    proposed = np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
-    return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
+    return np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
+
+
+def _search_parts(
+    store: Store, parts: list[Stored], firsts: Rows, others: Selection, keys: Sketch, owners: Sketch
+) -> tuple[Bytes, Rows]:
+    return _search(zip(firsts, (store.read_table(part)["sketch"] for part in parts), strict=True), others, keys, owners)
 
 
 def _search(
-    store: Store, parts: list[Stored], firsts: Rows, others: Selection, keys: Sketch, owners: Sketch
+    parts: Iterable[tuple[int, pa.ChunkedArray]], others: Selection, keys: Sketch, owners: Sketch
 ) -> tuple[Bytes, Rows]:
     """At each key's first place, how many articles of these parts have it; and pairs of that place and an article."""
     sieve, directory = _index(keys)
     seen, hits = np.zeros(len(keys), np.uint8), []
-    for first, part in zip(firsts, parts, strict=True):
-        found = _probe(*lists_of(store.read_table(part)["sketch"]), first, others, keys, sieve, directory, seen)
+    for first, sketches in parts:
+        found = _probe(*lists_of(sketches), first, others, keys, sieve, directory, seen)
         # Most hits are an article's own keys, which no other has.
         places, following = found[:, 0], np.minimum(found[:, 0] + 1, len(keys) - 1)
         hits.append(found[(owners[places] != found[:, 1]) | (keys[following] == keys[places])])

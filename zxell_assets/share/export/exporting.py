@@ -1,7 +1,6 @@
 """Writing an export whole or not at all."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from zxell_assets.project.folder import Project
 from zxell_assets.share.export.formats import WRITERS
@@ -9,7 +8,7 @@ from zxell_assets.store.certificates import certified
 from zxell_assets.store.parts import store_of
 from zxell_assets.training.stage import certified_corpus
 from zxell_model.errors import BadInput
-from zxell_model.files import UNFINISHED_SUFFIX, sha256_of
+from zxell_model.files import new_folder, sha256_of
 from zxell_model.shard_format import TOKENIZER_FILE
 
 CHECKSUMS_FILE = "SHA256SUMS"
@@ -26,14 +25,10 @@ def export_shards(project: Project, trainer: str, target: Path) -> str:
     with store_of(project).locked():
         chain = certified(project, "shard_index")
     corpus = certified_corpus(project, chain)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(UNFINISHED_SUFFIX, f".{target.name}.", target.parent) as scratch:
-        folder = Path(scratch, "export")
-        folder.mkdir()
+    with new_folder(target) as folder:
         with project.progress("Writing", 0):
             advice = write(corpus, folder)
             (folder / TOKENIZER_FILE).write_bytes(corpus.tokenizer)
             sums = "".join(f"{sha256_of(path)}  {path.name}\n" for path in sorted(folder.iterdir()))
         (folder / CHECKSUMS_FILE).write_text(sums, encoding="utf-8")
-        folder.replace(target)
     return advice.format(name=target.name, path=target)

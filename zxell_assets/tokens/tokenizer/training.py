@@ -2,6 +2,7 @@
 
 import io
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -97,7 +98,7 @@ def train_model(words: pa.Table, vocab_size: int) -> bytes:
     seen = "".join(mark for mark in _STAND_INS.values() if pc.any(pc.match_substring(words["word"], mark)).as_py())
     # The space will have a piece twice, as itself and as its stand-in.
     spare = int(_STAND_INS[" "] in seen)
-    for_runs = (
+    for_runs: dict[str, Any] = (
         {"required_chars": seen + "\u2581" * spare, "max_sentencepiece_length": _LONGEST_PIECE_WITH_RUNS}
         if seen
         else {}

@@ -1,6 +1,5 @@
 """Running a Dagster job in this process, recorded where the web UI finds it."""
 
-import signal
 from typing import Any
 
 import dagster as dg
@@ -17,7 +16,6 @@ _INTERRUPTED = "Interrupted. Finished work is kept, and the next run goes on fro
 
 def launch(project: Project, assets: list[str], shards: tuple[str, str], *, retrain_tokenizer: bool) -> dict[str, bool]:
     """Whether each asset was rebuilt."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     definitions, rebuilt = definitions_of(project), dict[str, bool]()
     for name in (everything.name, ablate.name) if project.settings.ablate else (everything.name,):
         job = definitions.resolve_job_def(name)
