@@ -12,6 +12,7 @@ from distributed import Client
 from tests.processes import answers, started, wait_for
 from tests.projects import Folder, news
 from tests.sources.servers import free_port
+from tests.steps.rules import assert_applied, with_rules
 from zxell_assets.project import workers
 from zxell_model.errors import BadInput, ZxellError
 
@@ -66,6 +67,10 @@ def test_two_workers_give_the_shards_of_a_local_run_even_if_one_is_killed(tmp_pa
         whole.run()
         assert whole.shard_bytes() == local.shard_bytes()
         assert all(cluster.ask(lambda state: state.executed_count).values())
+
+        ruled, rows = with_rules(tmp_path / "ruled", compute={"scheduler": cluster.address})
+        ruled.build("cleaned_articles")
+        assert_applied(ruled, rows)
 
         def die_in_the_middle_of_a_shard():
             def kill(event, arguments):

@@ -23,10 +23,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from zxell_assets.project.source_settings import SourceSettings
-from zxell_assets.sources.reading import FIELDS
+from zxell_assets.sources import reading
 from zxell_assets.sources.schema import ARTICLES, BAD_ROWS
 from zxell_assets.sources.sources import pieces_of
 
+# Those of an article. `path` is a document's.
+FIELDS = tuple(name for name in reading.FIELDS if name != "path")
 SENTENCES = {
     "en": "The council said on Tuesday that the new bridge would open to traffic before the end of the summer.",
     "de": "Die Stadt teilte am Dienstag mit, dass die neue Brücke über den Fluss im Sommer geöffnet werden soll.",

@@ -1,9 +1,8 @@
 import pytest
 
 from tests.sources import formats
-from tests.sources.formats import FILE_WRITERS, column, fields, read, some_articles
+from tests.sources.formats import FIELDS, FILE_WRITERS, column, fields, read, some_articles
 from zxell_assets.project.source_settings import SourceSettings
-from zxell_assets.sources.reading import FIELDS
 from zxell_assets.sources.survey import survey
 
 ARTICLES = some_articles(300)

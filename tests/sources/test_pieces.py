@@ -164,4 +164,4 @@ def test_a_survey_estimates_the_whole_from_a_part(tmp_path, monkeypatch, format)
     assert (found.articles, found.text_bytes) == pytest.approx((600, len(text.encode())), rel=0.1)
     assert 20 < len(found.sample) < 40
     assert f"({format}): about" in found.lines[0]
-    assert [line.split(":")[0] for line in found.lines[1:]] == ["columns", "languages", "dates seen"]
+    assert [line.split(":")[0] for line in found.lines[1:]] == ["kind", "columns", "languages", "dates seen"]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.projects import Folder, news
 from tests.sources import formats
-from zxell_assets.sources.reading import FIELDS
+from tests.sources.formats import FIELDS
 
 LANGUAGES = list(formats.TAGS)
 
@@ -22,7 +22,8 @@ def shards_of(path, shares):
     folder.configure(sources=sources)
     folder.run()
     assert folder.query("SELECT count(*) FROM raw_articles") == [(sum(len(articles) for _, articles in shares),)]
-    shards = {name: data for name, data in folder.shard_bytes().items() if not name.endswith(".json")}
+    # Only the names of the sources differ.
+    shards = {name: data for name, data in folder.shard_bytes().items() if not name.endswith((".json", ".sources.u16"))}
     assert {"tokenizer.model", "train_001.bin", "val_000.bin", "test_000.bin"} <= shards.keys()
     return shards
 

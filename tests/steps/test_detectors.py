@@ -11,9 +11,10 @@ from benchmarks.junk import known
 from benchmarks.junk.material import Material
 from tests.projects import news
 from zxell_assets.demo.dumps import as_ruby_dump
-from zxell_assets.steps.articles import BODY_ONLY, as_articles, repaired
+from zxell_assets.project.settings import CleanSettings
+from zxell_assets.steps.articles import BODY_ONLY, as_articles, clean_batch, repaired
+from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.detectors import DETECTORS
-from zxell_assets.steps.repairs.personal_data import find_personal_data
 from zxell_assets.steps.runner import Runner
 from zxell_assets.store.reasons import Reason
 
@@ -165,8 +166,7 @@ def test_any_text_comes_out_as_valid_text_that_is_no_longer(pieces, times, lang)
     ],
 )
 def test_personal_data_is_counted_and_masked_on_request(text, masked):
-    result = screened(text, "qaa")[1]
-    found = find_personal_data(result.batch.texts, result.signals, mask=True)
-    assert found.batch.texts[0].as_py() == (masked or text)
-    assert (found.emails[0], found.phones[0]) == ((masked or "").count("[email]"), (masked or "").count("[phone]"))
-    assert find_personal_data(result.batch.texts, result.signals, mask=False).batch.texts[0].as_py() == text
+    for mask, expected in ((True, masked or text), (False, text)):
+        found = clean_batch(Batch(as_articles(pa.array([text]), "qaa"), clean=CleanSettings(mask_personal_data=mask)))
+        assert found.runner.batch.texts[0].as_py() == expected
+        assert (found.emails[0], found.phones[0]) == ((masked or "").count("[email]"), (masked or "").count("[phone]"))

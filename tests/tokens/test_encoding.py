@@ -16,6 +16,7 @@ from zxell_assets.tokens.tokenizer import encoding
 from zxell_assets.tokens.tokenizer.encoding import Encoder
 from zxell_assets.tokens.tokenizer.merging import LONGEST_WORD
 from zxell_model.errors import BadInput
+from zxell_model.tokenizing import SPACE_MARK, encode
 
 IDENTITY = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}
 SYMBOLS = {"user_defined_symbols": ["<sep>", "\n", "ing", "in", "▁of▁the", "ﬁ"], "control_symbols": ["[CLS]"]}
@@ -73,8 +74,15 @@ def encoded(encoder, texts):
 def disagreements(model, texts, monkeypatch=None):
     encoder = Encoder(model)
     if monkeypatch:
-        monkeypatch.setattr(encoder, "_encode_slowly", lambda texts: pytest.fail("It left the fast path."))
-    expected = SentencePieceProcessor.from_proto(model).encode(texts, num_threads=1)
+        slowly = encoder._encode_slowly
+
+        def only_for_space_marks(left):
+            assert all(SPACE_MARK in text for text in left.to_pylist()), "It left the fast path."
+            return slowly(left)
+
+        monkeypatch.setattr(encoder, "_encode_slowly", only_for_space_marks)
+    processor = SentencePieceProcessor.from_proto(model)
+    expected = [encode(processor, text) if SPACE_MARK in text else processor.encode(text) for text in texts]
     found = encoded(encoder, pa.array(["skipped", *texts], pa.large_string())[1:])
     return [text for text, ours, theirs in zip(texts, found, expected, strict=True) if ours != theirs]
 

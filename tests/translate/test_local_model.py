@@ -74,6 +74,7 @@ def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
     sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     ids = {"pad_token_id": len(vocabulary) - 1, "decoder_start_token_id": len(vocabulary) - 1}
+    sizes["dropout"] = 0.0  # With it, so small a model may not learn two sentences well enough to survive int8.
     torch.set_num_threads(1)
     torch.manual_seed(0)
     model = MarianMTModel(MarianConfig(vocab_size=len(vocabulary), d_model=32, scale_embedding=True, **sizes, **ids))

@@ -135,7 +135,7 @@ def test_an_unconfigured_branch_is_not_imported_and_status_stays_light(built, se
         for name in imported("zxell_assets.defs.definitions", "definitions_of")
         if "translate." in name or "ablate." in name
     }
-    assert ours == {"zxell_assets.project.translate_settings", "zxell_assets.project.ablate_settings"}
+    assert not ours
     built.configure(translate=server.settings, ablate={})
     assert not imported("zxell_assets.show.status", "standings") & {
         "torch",

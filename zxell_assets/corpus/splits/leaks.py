@@ -68,7 +68,7 @@ def containers_among(held: Sketched, holders: Sketched) -> Rows:
     for start in range(0, len(proposed), _PAIRS_AT_ONCE):
         own = slice(start, start + _PAIRS_AT_ONCE)
         measure_overlaps(*utf8_of(both.take(proposed[own].ravel())), overlaps[own])
-    return proposed[overlaps["shared"][:, 0] >= MOSTLY] - np.array([0, first])
+    return np.compress(overlaps["shared"][:, 0] >= MOSTLY, proposed - np.array([0, first]), axis=0)
 
 
 def _entries(sketches: Iterable[tuple[pa.ChunkedArray, Rows]]) -> tuple[Sketch, Sketch]:

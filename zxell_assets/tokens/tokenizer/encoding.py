@@ -47,7 +47,7 @@ class Encoder:
         """One disagreement in a sample, as after a library's upgrade, sends the whole batch to SentencePiece."""
         assert self._merger
         tokens, counts = self._merger.encode(self._normalised(texts) if self._normalises else texts)
-        if not self._normalises and (has_mark := holding(texts, SPACE_MARK.encode())).any():
+        if (has_mark := holding(texts, SPACE_MARK.encode())).any():
             tokens, counts[has_mark] = tokens[np.repeat(~has_mark, np.maximum(counts, 0))], -1
         if (is_left := counts < 0).any():
             left_tokens, left_counts = self._encode_slowly(texts.filter(is_left))
