@@ -62,7 +62,7 @@ def test_the_account_follows_the_articles_to_their_splits(tmp_path):
     folder.build("split_boundaries")
     kept = "unique_articles JOIN article_splits USING (id)"
     removed = assert_balanced(folder, "news", sum(len((row["content"] or "").encode()) for row in rows), kept)
-    assert {"boilerplate", "exact_duplicate", "tags"} <= removed.keys()
+    assert {"page_tree", "exact_duplicate", "tags"} <= removed.keys()
 
 
 def assert_balanced(folder, source, read, kept_in):

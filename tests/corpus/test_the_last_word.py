@@ -32,7 +32,7 @@ def test_either_remedy_can_be_pasted_and_a_fault_elsewhere_still_blocks(tmp_path
     folder = Folder.create(tmp_path, news() + with_scripts("dev.example", embedded=embedded))
     folder.configure(**{table: remedies(folder, table)})
     folder.build()
-    assert sum("(window, document)" in text for text in cleaned(folder)) == (12 if table == "keep" else 0)
+    assert sum("= load(" in text for text in cleaned(folder)) == (12 if table == "keep" else 0)
     folder.write("later", with_scripts("other.example", 1))
     with pytest.raises(Blocked, match=r"other\.example"):
         folder.build()
@@ -47,7 +47,8 @@ def test_what_is_kept_is_recorded_in_the_certificate(tmp_path):
 
 
 def test_boilerplate_and_near_copies_can_be_kept(tmp_path):
-    folder = Folder.create(tmp_path, news(faults=True))
+    rows = [row | {"channel": row["lang"], "content": row["content"] + "\nSubscribe to our letter."} for row in news()]
+    folder = Folder.create(tmp_path, [*rows, rows[0] | {"id": "again", "url": None, "content": "Update: " + rows[0]["content"]}])
     folder.build("unique_articles")
     reasons = "SELECT DISTINCT reason FROM removed_text WHERE reason IN ('boilerplate', 'near_duplicate')"
     assert len(folder.query(reasons)) == 2

@@ -15,7 +15,7 @@ from zxell_model.settings import TrainSettings
 DECISIONS = """
 [[keep]]
 channels = ["dev.example"]
-reasons = ["machine_text"]
+reasons = ["machine_text", "not_prose"]
 """
 
 

@@ -74,14 +74,14 @@ def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
     sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     ids = {"pad_token_id": len(vocabulary) - 1, "decoder_start_token_id": len(vocabulary) - 1}
-    sizes["dropout"] = 0.0  # With it, so small a model may not learn two sentences well enough to survive int8.
     torch.set_num_threads(1)
     torch.manual_seed(0)
     model = MarianMTModel(MarianConfig(vocab_size=len(vocabulary), d_model=32, scale_embedding=True, **sizes, **ids))
     batch = tokenizer(list(taught), text_target=list(taught.values()), padding=True, return_tensors="pt")
     batch["labels"][batch["labels"] == ids["pad_token_id"]] = -100
-    optimiser = torch.optim.Adam(model.parameters(), 0.01)
-    for _ in range(80):
+    # Long enough for the lesson to survive int8, which is coarser on processors without VNNI.
+    optimiser = torch.optim.Adam(model.parameters(), 0.003)
+    for _ in range(400):
         optimiser.zero_grad()
         model(**batch).loss.backward()
         model.get_input_embeddings().weight.grad[-1] = 0  # Marian starts from a zero vector.

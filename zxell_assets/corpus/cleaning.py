@@ -185,7 +185,8 @@ def _compare_articles(articles: Articles, columns: Columns, decisions: Decisions
     for code in range(len(articles.langs.names)):
         rows = np.flatnonzero((articles.langs.codes == code) & (suspect == 0))
         mark(find_cut_off(columns, rows[is_whole[rows]], witnesses), Reason.cut_off)
-        mark(find_outliers(columns, rows, witnesses), Reason.not_prose)
+        # Where a rule was overruled, the reason for an unusual style is known, and a person has accepted it.
+        mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
     witnesses &= suspect == 0
     return witnesses
 

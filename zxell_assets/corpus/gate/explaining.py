@@ -92,13 +92,14 @@ def _exclusion(findings: Findings, suspects: Selection, among: Selection, lang: 
     is_dated = last != NO_DATE
     covered = among & np.isin(channels.codes, codes) & ((dates >= first) & (dates <= last) | ~is_dated)
     mostly_junk = 2 * (named & findings.suspects).sum() > covered.sum() and (among & findings.kept & ~covered).any()
+    cut_out = _all_reasons(findings, named & findings.kept)
     return Exclusion(
         sources=_sources_of(findings, named) if NO_CHANNEL in (channels.names[code] for code in codes) else (),
         channels=tuple(channels.names[code] for code in codes),
         lang=lang,
         since=date.fromisoformat(format_day(first)) if is_dated else None,
         until=date.fromisoformat(format_day(last)) if is_dated else None,
-        reasons=() if mostly_junk else tuple(findings.reason_names(named)),
+        reasons=() if mostly_junk else tuple(dict.fromkeys([*findings.reason_names(named), *cut_out])),
     )
 
 
