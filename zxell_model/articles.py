@@ -9,10 +9,13 @@ from xxhash import xxh3_64_intdigest
 from zxell_model.corpus import Corpus, Shard, Tokens
 from zxell_model.errors import Blocked
 from zxell_model.shard_format import TOKEN, UNLABELLED, Split, article_ends
+from itertools import pairwise
+from zxell_model.likeness import likeness_keys
 
 Hashes = NDArray[np.uint64]
 """Of articles' tokens, sorted."""
 NO_HASHES: Hashes = np.empty(0, np.uint64)
+_TOKENS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -59,16 +62,22 @@ def articles_of(corpus: Corpus, split: Split) -> list[Article]:
 def train_hashes(corpus: Corpus) -> Hashes:
     hashes = [NO_HASHES]
     for shard in corpus.of_split("train"):
-        edges, tokens = article_edges(shard, corpus.index.eos_id).tolist(), shard.tokens.data
-        each = (xxh3_64_intdigest(tokens[edges[at] : edges[at + 1]]) for at in range(len(edges) - 1))
+        edges, tokens = article_edges(shard, corpus.index.eos_id), shard.tokens.data
+        each = (xxh3_64_intdigest(tokens[start:end]) for start, end in pairwise(edges.tolist()))
         hashes.append(np.fromiter(each, np.uint64))
+        cuts = np.unique(np.append(np.searchsorted(edges, range(0, edges[-1], _TOKENS_AT_ONCE)), len(edges) - 1))
+        for first, last in pairwise(cuts):
+            hashes.append(likeness_keys(shard.tokens[edges[first] : edges[last]], edges[first : last + 1] - edges[first]))
     return np.unique(np.concatenate(hashes))
 
 
 def is_among(tokens: Tokens, hashes: Hashes) -> bool:
-    wanted = np.uint64(xxh3_64_intdigest(np.ascontiguousarray(tokens, TOKEN).data))
-    place = hashes.searchsorted(wanted)
-    return bool(place < len(hashes) and hashes[place] == wanted)
+    """As it is, or lightly corrected."""
+    if not len(hashes):
+        return False
+    tokens = np.ascontiguousarray(tokens, TOKEN)
+    wanted = np.append(likeness_keys(tokens, np.array([0, len(tokens)])), np.uint64(xxh3_64_intdigest(tokens.data)))
+    return bool((hashes[np.minimum(hashes.searchsorted(wanted), len(hashes) - 1)] == wanted).any())
 
 
 def by_language(articles: list[Article], languages: list[str]) -> dict[str, list[Article]]:

@@ -9,6 +9,7 @@ import typer
 
 from zxell_model.errors import BadInput
 from zxell_model.escaping import harmless
+import sys
 
 if TYPE_CHECKING:
     from zxell_model.corpus import Corpus
@@ -35,6 +36,7 @@ TargetArgument = Annotated[Path, typer.Argument(help="A new folder.", show_defau
 def show_scores(run: "RunState", corpus: "Corpus", split: HeldOut, device: str, as_json: bool) -> None:
     from zxell_model.evaluation import evaluate
 
+    _tell_of_canary([run])
     scores = evaluate(run, corpus, split.value, device)
     if not scores.languages:
         raise BadInput(f"{split} has no article that {run.folder.name} has not trained on.")
@@ -52,6 +54,15 @@ def show_scores(run: "RunState", corpus: "Corpus", split: HeldOut, device: str, 
         print(f"Left out, because the run trained on them: {scores.left_out:,} of the split's articles.")
 
 
+def _tell_of_canary(runs: list["RunState"]) -> None:
+    from zxell_model.findings import read_findings
+
+    for run in runs:
+        if report := read_findings(run.folder):
+            cause = harmless(report.findings[0].message)
+            print(f"The canary stopped {run.folder.name} at step {report.step:,}. {cause}", file=sys.stderr)
+
+
 def _figures(row: tuple[str, "Score"]) -> list[str]:
     name, score = harmless(row[0]), row[1]
     return [name, f"{score.articles:,}", f"{score.tokens:,}", f"{score.perplexity:,.2f}", f"{score.bits_per_byte:.3f}"]
@@ -60,6 +71,7 @@ def _figures(row: tuple[str, "Score"]) -> list[str]:
 def show_comparison(runs: list["RunState"], corpus: "Corpus", split: HeldOut, device: str, as_json: bool) -> None:
     from zxell_model.evaluation import evaluate
 
+    _tell_of_canary(runs)
     results = [evaluate(run, corpus, split.value, device, rivals=tuple(runs)) for run in runs]
     if not results[0].languages:
         raise BadInput(f"{split} has no article that none of these runs has trained on.")

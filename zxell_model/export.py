@@ -15,10 +15,14 @@ from zxell_model.presets import Shape
 from zxell_model.runs import CARD_FILE, CURVES_FILE, MODEL_FILE, RunState, load_tokenizer
 from zxell_model.shard_format import TOKENIZER_FILE
 from zxell_model.tokenizer_json import tokenizer_json
+from zxell_model.errors import Blocked
+from zxell_model.findings import CanaryTripped, read_findings
 
 
 def export(run: RunState, target: Path) -> None:
     """The folder appears whole or not at all, and never over other files."""
+    if findings := read_findings(run.folder):
+        raise Blocked(f"{run.folder.name} is not exported. {CanaryTripped(findings)}")
     target = target.resolve()
     if target.is_file() or any(target.glob("*")):
         raise BadInput(f"{target} is not empty. Export to a new folder.")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+import shutil
 
 UNFINISHED_SUFFIX = ".unfinished"
 
@@ -55,6 +56,15 @@ def _flush_quietly(path: Path) -> None:
 def write_atomically(path: Path, content: bytes | memoryview, *, wait: bool = True) -> None:
     with replacing(path, wait=wait) as scratch:
         scratch.write_bytes(content)
+
+
+def link(source: Path, target: Path) -> None:
+    """A second name for the file, or a copy where the file system has no such thing."""
+    with replacing(target, wait=False) as scratch:
+        try:
+            scratch.hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, scratch)
 
 
 def sha256_of(path: Path) -> str:

@@ -15,6 +15,7 @@ from zxell_model.files import write_atomically
 from zxell_model.presets import Shape
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import TOKENIZER_FILE, ShardIndex
+from contextlib import suppress
 
 STATE_FILE = "run.json"
 LOG_FILE = "log.jsonl"
@@ -73,10 +74,13 @@ class RunState(BaseModel, frozen=True):
             found.append("the tokenizer has changed")
         elif self.data_fingerprint != index.fingerprint:
             found.append("the shards have changed")
-        parent = read_run(self.folder.parent / settings.init_from) if settings.init_from else None
-        if parent and self.parent_sha256 not in (None, parent.checkpoint_sha256):
+        if self.has_another_parent(settings):
             found.append(f"{settings.init_from} has another checkpoint now")
         return found
+
+    def has_another_parent(self, settings: TrainSettings) -> bool:
+        parent = read_run(self.folder.parent / settings.init_from) if settings.init_from else None
+        return bool(parent and self.parent_sha256 not in (None, parent.checkpoint_sha256))
 
 
 def run_folder(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Path:
@@ -114,6 +118,15 @@ def read_run(folder: Path) -> RunState | None:
     if state.finished and not state.checkpoint.is_file():
         raise Blocked(f"{state.checkpoint} is missing. {restore_advice(folder)}")
     return state
+
+
+def runs_in(runs_dir: Path) -> list[RunState]:
+    """The oldest first. One that is damaged is left out: whoever opens it is told so."""
+    runs = []
+    for path in sorted(runs_dir.glob(f"[!.]*/{STATE_FILE}"), key=lambda path: path.stat().st_mtime):
+        with suppress(Blocked):
+            runs.append(open_run(path.parent))
+    return runs
 
 
 def open_run(folder: Path) -> RunState:

@@ -62,7 +62,10 @@ def sample(
 
 def export(target: commands.TargetArgument, run: RunOption = None, folder: Folder = None) -> None:
     """Write a model as a folder that transformers loads."""
-    commands.show_export(_run(open_project(folder), run), target)
+    from zxell_assets.training.model_card import mark_withdrawn_runs
+
+    mark_withdrawn_runs(project := open_project(folder))
+    commands.show_export(_run(project, run), target)
 
 
 def _corpus(project: Project) -> Corpus:

@@ -18,6 +18,7 @@ from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_report import report_on_model
 from zxell_assets.training.stage import CANARY, has_its_parent, train_model
 from zxell_model.runs import LogLine, describe_line, perplexities_in, read_log
+from zxell_assets.training.stage import build_checkpoint
 
 # Dagster keeps every event, and one with a picture is some 50 kB. So the pause between them grows with the run's age.
 SHORTEST_PAUSE_S, PAUSE_SHARE = 20, 0.02
@@ -31,9 +32,7 @@ SHORTEST_PAUSE_S, PAUSE_SHARE = 20, 0.02
 )
 def s_baseline_checkpoint(project: Project, context: dg.AssetExecutionContext) -> Build:
     """A model of the preset in `train.preset`, in data/runs. It resumes, and a finished run is never overwritten."""
-    train = partial(train_model, on_log=_Observer(context, project.settings.train.steps).show)
-    current = partial(has_its_parent, project)
-    return materialize(project, "s_baseline_checkpoint", train, still_current=current, hold_lock=False)
+    return build_checkpoint(project, _Observer(context, project.settings.train.steps).show)
 
 
 @certified_asset("model", pool="training", kinds={"pytorch"})

@@ -23,11 +23,12 @@ class Project:
     folder: Path
     settings: Settings
     progress: Progress = _no_progress
+    overrides: tuple[str, ...] = ()
 
     @classmethod
     def open(cls, folder: Path, overrides: Sequence[str] = (), progress: Progress = _no_progress) -> Self:
         folder = folder.expanduser().resolve()
-        return cls(folder, load_settings(folder, overrides), progress)
+        return cls(folder, load_settings(folder, overrides), progress, tuple(overrides))
 
     @property
     def data(self) -> Path:

@@ -27,6 +27,8 @@ class Recipe:
     """None for what is dear to make and stays valid across releases: the tokenizer, translations and runs."""
     frozen: bool = False
     """Stays as it is when upstream data changes."""
+    is_baseline: bool = False
+    """The next build is compared with this one."""
 
     def fingerprint(self, project: Project) -> str:
         return digest(hash_of_code(self.code) if self.code else _ANY_RELEASE, self.reads(project))
@@ -62,7 +64,7 @@ def lineage(project: Project) -> dict[str, Recipe]:
     translation = _translation_recipes(project.settings.translate) if project.settings.translate else {}
     return {
         "raw_articles": Recipe((), lambda project: project.settings.sources, _READING),
-        "cleaned_articles": Recipe(("raw_articles",), _cleaning, _JUDGING),
+        "cleaned_articles": Recipe(("raw_articles",), _cleaning, _JUDGING, is_baseline=True),
         "unique_articles": Recipe(
             ("cleaned_articles",), lambda project: (project.settings.dedup, project.settings.keep), _JUDGING
         ),

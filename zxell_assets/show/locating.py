@@ -16,7 +16,7 @@ from zxell_assets.show.folders import ShardFolder
 from zxell_assets.show.peeking import Pick
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
-from zxell_assets.tokens.shards.layout import shard_numbers
+from zxell_assets.tokens.shards.layout import home_shards
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import TOKEN
 from zxell_model.tokenizing import encode
@@ -29,7 +29,7 @@ class Place(NamedTuple):
 
 
 class ProjectShards:
-    """What data/shards holds now, with or without an index."""
+    """The shards of the latest attempt: in data/shards once they are certified, and until then in the store."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.manifest = project, read_manifest(store_of(project), "tokenized_shards")
@@ -41,7 +41,10 @@ class ProjectShards:
         # While shards are rewritten, the tokenizer beside them may be the next one.
         if not store_of(self.project).intact(self.manifest.files["tokenizer"][0]):
             raise BadInput("The shards are being rebuilt, or their tokenizer is damaged. Finish with: zxell run")
-        return ShardFolder.open(self.project.shards_dir, languages=self.manifest.facts["_languages"])
+        index, folder = read_manifest(store_of(self.project), "shard_index", last_passed=True), self.project.shards_dir
+        if not (index and index.inputs["tokenized_shards"] == self.manifest.content):
+            folder = store_of(self.project).path_of(self.manifest.files["tokenizer"][0]).parent
+        return ShardFolder.open(folder, languages=self.manifest.facts["_languages"])
 
     def named(self, wanted: str | None) -> list[str]:
         """Leaves out the files of an earlier build, which another tokenizer may have encoded."""
@@ -77,11 +80,11 @@ class ProjectShards:
             return None
         tokens = np.array([self.folder.eos, *encode(self.folder.processor, text), self.folder.eos], TOKEN)
         names = [name for name in self.folder.present if name in self.manifest.files]
-        layouts = {self.project.settings.shards.train, sum(name.startswith("train") for name in self.manifest.files)}
-        hashes, splits = np.array([text_hash], np.uint64), np.array([TRAIN], np.uint8)
-        likely = {f"train_{shard_numbers(hashes, splits, count)[0]:03}" for count in layouts}
-        for name in sorted(names, key=lambda name: not name.startswith(split or "train")):
-            if (name in likely or not name.startswith("train")) and (at := self._search(name, tokens)) is not None:
+        count = self.project.settings.shards.train
+        likely = {f"train_{home_shards(np.array([text_hash], np.uint64), count)[0]:03}"}
+        likely |= set(sorted(name for name in names if name.startswith("train"))[count:])
+        for name in sorted(names, key=lambda name: (not name.startswith(split or "train"), name not in likely)):
+            if (at := self._search(name, tokens)) is not None:
                 return Place(name, at, len(tokens) - 1)
         return None
 

@@ -35,9 +35,6 @@ def _outdated(project: Project, own: Standing) -> str | None:
         except BadInput as error:
             return str(error)
         return "its sources have changed" if stamp and stamp != own.manifest.facts.get("_sources_stamp") else None
-    if own.manifest.asset == "tokenized_shards":
-        missing = [name for name in project.settings.shards.names if name not in own.manifest.files]
-        return f"{listed(missing)} not built from the present data" if missing else None
     if unbuilt := own.manifest.facts.get("_missing_partitions"):
-        return f"{listed(unbuilt)} not built yet"
+        return f"{listed(unbuilt)} not built from the present data"
     return None

@@ -13,6 +13,7 @@ from zxell_assets.sources.kinds import EVERY_TYPE, Kinds, in_words, infer_kinds
 from zxell_assets.sources.schema import TEXT
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
+from zxell_assets.store.certificates import baseline
 
 # Its comments would put code among the languages of people, and in a different one from file to file.
 LANGUAGE_OF_CODE = "code"
@@ -49,7 +50,7 @@ def with_kinds(
 
 def _fixed_kinds(project: Project, ledgers: Mapping[str, pa.Table]) -> dict[str, Kinds]:
     store = store_of(project)
-    last = read_manifest(store, "cleaned_articles", last_passed=True)
+    last = baseline(project)
     if last is None:
         return {}
     if "_inferred_kinds" in last.facts:

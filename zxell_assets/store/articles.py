@@ -95,17 +95,17 @@ class Articles:
 
     @cached_property
     def langs(self) -> Labels:
-        return self._labels("lang")
+        return labels_of(self.column("lang"))
 
     @cached_property
     def channels(self) -> Labels:
-        return self._labels("channel")
+        return labels_of(self.column("channel"))
 
     @cached_property
     def sources(self) -> Labels:
         """By name. Stores up to format 2 have neither names nor kinds."""
         return (
-            self._labels("source_name") if self.has("source_name") else Labels(np.zeros(len(self), np.int64), ["all"])
+            labels_of(self.column("source_name")) if self.has("source_name") else Labels(np.zeros(len(self), np.int64), ["all"])
         )
 
     @cached_property
@@ -127,8 +127,7 @@ class Articles:
     @cached_property
     def dates(self) -> Rows:
         """Microseconds since 1970. Missing dates, and the zero that stands for one, are NO_DATE and sort last."""
-        dates = self.column("pub_date").cast(pa.int64()).fill_null(0).to_numpy()
-        return np.where(np.abs(dates) < DAY, NO_DATE, dates)
+        return dates_of(self.column("pub_date"))
 
     @property
     def text_parts(self) -> list[TextPart]:
@@ -152,12 +151,18 @@ class Articles:
         table = self.store.read_table(self.chain["raw_articles"].files["articles"][part])
         return {**table.take(within).to_pylist()[0], "id": self.ids[row].as_py()}
 
-    def _labels(self, name: str) -> Labels:
-        column = self.column(name)
-        names = column.dictionary.to_pylist()
-        order = sorted(range(len(names)), key=names.__getitem__)
-        return Labels(np.argsort(order).astype(np.int32)[column.indices.to_numpy()], [names[code] for code in order])
 
 
 def format_day(date: int | np.int64) -> str:
     return "" if date == NO_DATE else str(np.datetime64(int(date), "us").astype("M8[D]"))
+
+
+def labels_of(column: pa.DictionaryArray) -> Labels:
+    names = column.dictionary.to_pylist()
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return Labels(np.argsort(order).astype(np.int32)[column.indices.to_numpy()], [names[code] for code in order])
+
+
+def dates_of(column: pa.Array) -> Rows:
+    dates = column.cast(pa.int64()).fill_null(0).to_numpy()
+    return np.where(np.abs(dates) < DAY, NO_DATE, dates)

@@ -8,6 +8,7 @@ from zxell_assets.project.graph import ancestors, lineage
 from zxell_assets.store.manifests import Manifest, read_manifest
 from zxell_assets.store.parts import every_file, store_of
 from zxell_model.errors import Blocked
+from zxell_assets.store.manifests import last_made_with
 
 type State = Literal["built", "missing", "stale", "blocked"]
 type Chain = dict[str, Manifest]
@@ -60,10 +61,10 @@ def _certify(project: Project, assets: Iterable[str]) -> Chain:
     return chain
 
 
-def latest_attempts(project: Project) -> Chain:
+def latest_attempts(project: Project, until: str | None = None) -> Chain:
     """Manifests that belong together, whether or not their checks passed. For showing data, never for building on."""
     chain: Chain = {}
-    for asset in lineage(project):
+    for asset in [*ancestors(project, until), until] if until else lineage(project):
         manifest = read_manifest(store_of(project), asset)
         if (
             manifest
@@ -72,3 +73,10 @@ def latest_attempts(project: Project) -> Chain:
         ):
             chain[asset] = manifest
     return chain
+
+
+def baseline(project: Project) -> Manifest | None:
+    """The certificate of `cleaned_articles` that its next build is compared with."""
+    store, asset = store_of(project), "cleaned_articles"
+    one_off = project.overrides and last_made_with(store, asset, lineage(project)[asset].fingerprint(project))
+    return one_off or read_manifest(store, asset, last_passed=True)

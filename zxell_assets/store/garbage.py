@@ -17,12 +17,14 @@ from zxell_assets.store.parts import Store, Stored, every_file
 from zxell_assets.store.sealed import read_sealed
 from zxell_model.errors import Blocked
 from zxell_model.files import UNFINISHED_SUFFIX
+from zxell_model.runs import STATE_FILE, runs_in
 
 _PART = re.compile(r"store/[^/]+/[0-9a-f]{32}\.[^/]+")
 # The report and its plots are written without the store's lock, so a young file there may still be in use.
 _ABANDONED_AFTER_SECONDS = 3600
 # File systems keep coarser times than the clock does.
 _CLOCK_SLACK_SECONDS = 2
+_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE = 2_000_000, 0.15
 
 
 class Garbage(NamedTuple):
@@ -65,6 +67,7 @@ def find_garbage(store: Store) -> list[Garbage]:
         if _is_cheap(name) and name not in kept and not path.parent.name.startswith("scratch-") and path.is_file():
             found.append((path, f"{path.parent.name} parts"))
     found += [(path, "scratch folders") for path in sorted(store.folder.glob("scratch-*"))]
+    found += [(path, "sets that no run needs") for path in _unneeded_sets(store)]
     found += [(path, "unfinished files") for path in _unfinished(store)]
     garbage = []
     for path, kind in found:
@@ -94,17 +97,43 @@ def remove_garbage(store: Store, shown: list[Garbage]) -> list[Garbage]:
     return removed
 
 
+def set_folder(store: Store, fingerprint: str) -> Path:
+    return store.folder / "sets" / fingerprint[:32]
+
+
+def tidy(store: Store) -> None:
+    """Every update leaves ledgers behind. A little garbage stays, since going back to earlier settings reuses it."""
+    with suppress(Blocked):
+        with store.locked():
+            found, needed = find_garbage(store), sum(stored.size for stored in _referred_to(store).values())
+        if sum(garbage.size for garbage in found) > max(_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE * needed):
+            remove_garbage(store, found)
+
+
+def _unneeded_sets(store: Store) -> Iterator[Path]:
+    runs = runs_in(store.data / "runs")
+    # A run whose record is damaged may yet be restored from a copy.
+    if len(runs) < len(list(store.data.glob(f"runs/[!.]*/{STATE_FILE}"))):
+        return
+    for folder in sorted(store.folder.glob("sets/*/")):
+        own = [run for run in runs if set_folder(store, run.data_fingerprint) == folder]
+        if not own:
+            yield folder
+        elif all(run.finished for run in own) and (folder / "shards").exists():
+            yield folder / "shards"
+
+
 def _is_cheap(path: str) -> bool:
     """A run makes it again in minutes. Translations take hours, so they stay whether or not anything names them."""
     return is_part(path) and not path.startswith("store/translat")
 
 
-def _referred_to(store: Store) -> set[str]:
-    kept = set()
+def _referred_to(store: Store) -> dict[str, Stored]:
+    kept = {}
     for path in stored_manifests(store):
         if (body := read_sealed(path)) is None:
             raise Blocked(f"{path} is damaged, so what it refers to is unknown. Run `zxell verify`, then `zxell run`.")
-        kept |= {stored.path for stored in every_file(Manifest.model_validate(body).files)}
+        kept |= {stored.path: stored for stored in every_file(Manifest.model_validate(body).files)}
     return kept
 
 
@@ -129,4 +158,6 @@ def _unfinished(store: Store) -> Iterator[Path]:
 
 
 def _size(path: Path) -> int:
-    return sum(file.lstat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
+    """A file that has another name frees nothing."""
+    stats = [file.lstat() for file in (path.rglob("*") if path.is_dir() else [path])]
+    return sum(stat.st_size for stat in stats if stat.st_nlink == 1)

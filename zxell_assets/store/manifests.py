@@ -16,6 +16,9 @@ type Facts = dict[str, Any]
 """Figures for people, as JSON. A list of dicts is shown as a table; keys that start with `_` are not shown."""
 
 
+_ONE_OFF = "one-off"
+
+
 class Check(BaseModel, frozen=True):
     name: str
     passed: bool
@@ -66,10 +69,25 @@ def read_manifest(store: Store, asset: str, *, last_passed: bool = False) -> Man
     return None if body is None else Manifest.model_validate(body)
 
 
-def write_manifest(store: Store, manifest: Manifest) -> None:
+def write_manifest(store: Store, manifest: Manifest, *, is_frozen: bool = False, is_one_off: bool = False) -> None:
+    """What is frozen is kept for each of its settings. What `--set` made is not the last pass of the usual ones."""
+    passed = _path(store, manifest.asset, last_passed=True)
+    if is_frozen and (before := read_manifest(store, manifest.asset, last_passed=True)):
+        write_sealed(_by_settings(store, before.asset, before.recipe), before)
     write_sealed(_path(store, manifest.asset, last_passed=False), manifest)
     if not manifest.failures:
-        write_sealed(_path(store, manifest.asset, last_passed=True), manifest)
+        write_sealed(_by_settings(store, manifest.asset, _ONE_OFF) if is_one_off else passed, manifest)
+
+
+def last_made_with(store: Store, asset: str, recipe: str) -> Manifest | None:
+    """The last pass with this fingerprint, as far as it was kept."""
+    paths = _path(store, asset, last_passed=True), *(_by_settings(store, asset, name) for name in (recipe, _ONE_OFF))
+    manifests = (Manifest.model_validate(body) for body in map(read_sealed, paths) if body)
+    return next((manifest for manifest in manifests if manifest.recipe == recipe), None)
+
+
+def _by_settings(store: Store, asset: str, name: str) -> Path:
+    return store.folder / "manifests" / f"{asset}.{name[:16]}.json"
 
 
 def stored_manifests(store: Store) -> list[Path]:

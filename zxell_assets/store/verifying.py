@@ -107,14 +107,15 @@ def _owners(project: Project) -> dict[Stored, str | None]:
     """Every stored file, with the first asset that needs it."""
     store, owners = store_of(project), dict[str, tuple[Stored, str | None]]()
     manifests = {path.stem: Manifest.model_validate(read_sealed(path)) for path in stored_manifests(store)}
-    graph = lineage(project)
+    graph, outdated = lineage(project), set[str]()
     for asset in (name for name in dict.fromkeys([*graph, *manifests]) if name in manifests and "." not in name):
         manifest = manifests[asset]
-        outdated = any(name not in manifests or manifests[name].content != was for name, was in manifest.inputs.items())
-        # A rebuild removes the index, and then replaces the shards under the names that they had.
-        replaced = outdated and not (project.shards_dir / INDEX_FILE).exists()
+        if any(name in outdated or name not in manifests or manifests[name].content != was for name, was in manifest.inputs.items()):
+            outdated.add(asset)
         for stored in every_file(manifest.files):
-            if not (replaced and stored.path.startswith("shards/")):
+            # A rebuild replaces such files under the names that they had, and a withdrawal edits some.
+            is_replaced = asset in outdated and not is_part(stored.path)
+            if not is_replaced or (stored.path.startswith("shards/") and (project.shards_dir / INDEX_FILE).exists()):
                 owners.setdefault(stored.path, (stored, asset))
     if catalog := read_sealed(store.folder / "catalog.json"):
         owners[catalog["file"][0]] = Stored(*catalog["file"]), "raw_articles"

@@ -10,12 +10,17 @@ from zxell_assets.show.report.figures import bytes_by_source, funnel, kinds_of_s
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Facts
 from zxell_model.runs import CURVES_FILE, RunState
+from zxell_assets.project.folder import Project
+from zxell_assets.tokens.shards.sets import withdrawn_runs
+from zxell_model.files import write_atomically
+from zxell_model.runs import CARD_FILE, runs_in
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.")
 _LONGEST_CELL = 1000
+_NOTICE = "> **Withdrawn data.** "
 
 
-def model_card(run: RunState, chain: Chain, report: Facts) -> str:
+def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -> str:
     shape, left_out = run.shape, report["articles_left_out"]
     # Where the files lie on this machine is nobody else's business.
     sources = [{**row, "source": PurePath(row["source"]).name} for row in chain["raw_articles"].facts["sources"]]
@@ -61,7 +66,22 @@ def model_card(run: RunState, chain: Chain, report: Facts) -> str:
         "Each fingerprint covers the asset's files and the fingerprints of what it was made from.",
         *map(_table, (assets, checks)),
     ]
-    return "\n\n".join(parts) + "\n"
+    return _with_notice("\n\n".join(parts) + "\n", notice)
+
+
+def mark_withdrawn_runs(project: Project) -> None:
+    """In their cards, which travel with an export."""
+    notices = {run.folder: notice for run, notice in withdrawn_runs(project)}
+    for run in runs_in(project.runs_dir):
+        path = run.folder / CARD_FILE
+        card = path.read_text(encoding="utf-8") if path.exists() else ""
+        if (marked := _with_notice(card, notices.get(run.folder))) != card:
+            write_atomically(path, marked.encode())
+
+
+def _with_notice(card: str, notice: str | None) -> str:
+    card = card.partition("\n\n")[2] if card.startswith(_NOTICE) else card
+    return f"{_NOTICE}{_as_text(notice)}\n\n{card}" if notice else card
 
 
 def _result(check: Check) -> str:

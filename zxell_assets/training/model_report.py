@@ -17,6 +17,7 @@ from zxell_model.articles import is_among
 from zxell_model.escaping import harmless
 from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
 from zxell_model.scores import Score
+from zxell_assets.tokens.shards.sets import certificates_of, withdrawn_runs
 
 REPORT_FILE = "report.json"
 PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80
@@ -57,8 +58,9 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
         ],
     }
     record = {"format": 1, **facts, "val": val.model_dump(), "test": test.model_dump(), "written_summaries": summaries}
+    notice = next((notice for each, notice in withdrawn_runs(project) if each.folder == run.folder), None)
     contents = {
-        "card": (CARD_FILE, model_card(run, upstream, facts).encode()),
+        "card": (CARD_FILE, model_card(run, upstream | (certificates_of(project, run) or {}), facts, notice).encode()),
         "curves": (CURVES_FILE, draw_curves(read_log(run.folder))),
         "figures": (REPORT_FILE, json.dumps(record, ensure_ascii=False, indent=1).encode()),
     }

@@ -9,7 +9,6 @@ from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Manifest, Outcome
 from zxell_assets.store.parts import store_of
-from zxell_assets.tokens.shards.layout import rows_of_shard
 from zxell_assets.training.progress import following
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput, Blocked
@@ -17,9 +16,22 @@ from zxell_model.findings import CANARY_FILE, CanaryTripped, EasyArticle, Findin
 from zxell_model.launch import launch
 from zxell_model.runs import LogLine, RunState, open_run, run_folder
 from zxell_model.shard_format import INDEX_FILE, ShardIndex, read_index
+from functools import partial
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from zxell_assets.corpus.splits.boundaries import VAL
+from zxell_assets.store.building import Build, materialize
+from zxell_assets.store.certificates import certified, certified_upstream
+from zxell_assets.tokens.shards.sets import keep_published_set, members_path
+from zxell_assets.training.resuming import shards_to_resume, stopped_run
 
-CANARY = "canary"
+ASSET, CANARY = "s_baseline_checkpoint", "canary"
 LISTED_ARTICLES = 20
+
+
+type OnLog = Callable[[LogLine, Path], None]
+"""Gets each new line of the log, and the run's folder."""
 
 
 def certified_corpus(project: Project, chain: Chain) -> Corpus:
@@ -30,7 +42,7 @@ def certified_corpus(project: Project, chain: Chain) -> Corpus:
         try:
             corpus = open_corpus(project.shards_dir)
         except Blocked:
-            store.recheck(chain["tokenized_shards"].files)
+            store.recheck(chain["tokenized_shards"].files | chain["shard_index"].files)
             raise
     if corpus.index.fingerprint != certified_index.fingerprint:
         raise Blocked(f"{INDEX_FILE} was changed after its check. Run: zxell run")
@@ -44,19 +56,42 @@ def run_of(project: Project, checkpoint: Manifest) -> RunState:
 def has_its_parent(project: Project, checkpoint: Manifest) -> bool:
     """`train.init_from` names a run whose checkpoint can change while the settings stay the same."""
     settings = project.settings.train
-    return not settings.init_from or run_of(project, checkpoint).matches(read_index(project.shards_dir), settings)
+    return not run_of(project, checkpoint).has_another_parent(settings)
 
 
-def train_model(project: Project, upstream: Chain, on_log: Callable[[LogLine, Path], None]) -> Outcome:
-    """`on_log` gets each new line of the log, and the run's folder."""
-    settings, corpus = project.settings.train, certified_corpus(project, upstream)
-    folder = run_folder(project.runs_dir, corpus.index, settings)
+def build_checkpoint(project: Project, on_log: OnLog) -> Build:
+    """A stopped run needs no certificate for what has arrived since, only that its own set is not withdrawn."""
+    train = partial(train_model, on_log=on_log)
+    try:
+        with store_of(project).locked():
+            certified_upstream(project, ASSET)
+    except Blocked:
+        if not stopped_run(project):
+            raise
+        return materialize(project, ASSET, train, hold_lock=False, upstream={})
+
+    def is_current(checkpoint: Manifest) -> bool:
+        return has_its_parent(project, checkpoint) and not stopped_run(project)
+
+    return materialize(project, ASSET, train, still_current=is_current, hold_lock=False)
+
+
+def train_model(project: Project, upstream: Chain, on_log: OnLog) -> Outcome:
+    settings = project.settings.train
+    if stopped := stopped_run(project):
+        shards, folder = shards_to_resume(project, stopped), stopped.folder
+        corpus = open_corpus(shards)
+    else:
+        corpus = certified_corpus(project, upstream)
+        folder = run_folder(project.runs_dir, corpus.index, settings)
+        with store_of(project).locked():
+            shards = keep_published_set(project, certified(project, "shard_index"))
     try:
         with project.progress(f"Training {settings.preset}", settings.steps) as advance:
             follow = following(advance, lambda line: on_log(line, folder))
-            run = launch(project.shards_dir, corpus, settings, folder, follow)
+            run = launch(shards, corpus, settings, folder, follow)
     except CanaryTripped as tripped:
-        message = _explain(project, upstream, tripped.report, folder / CANARY_FILE)
+        message = _explain(members_path(project, corpus.index.fingerprint), tripped.report, folder / CANARY_FILE)
         return Outcome({}, {"run": folder.name}, [Check(name=CANARY, passed=False, message=message)])
     if run is None:
         raise BadInput("The run is on the machine with node rank 0. Give this one that rank to keep the model here.")
@@ -78,10 +113,10 @@ def train_model(project: Project, upstream: Chain, on_log: Callable[[LogLine, Pa
     return Outcome(files, facts, [Check(name=CANARY, passed=True, message=verdict)])
 
 
-def _explain(project: Project, upstream: Chain, report: Findings, details: Path) -> str:
+def _explain(members: Path, report: Findings, details: Path) -> str:
     lines = []
     for finding in report.findings:
-        lines += [finding.message, *_name_articles(project, upstream, finding.articles[:LISTED_ARTICLES])]
+        lines += [finding.message, *_name_articles(members, finding.articles[:LISTED_ARTICLES])]
     lines.append(f"Training stopped at step {report.step:,}. All findings: {details}")
     if languages := [finding.language for finding in report.findings if finding.language]:
         lines.append(
@@ -91,16 +126,12 @@ def _explain(project: Project, upstream: Chain, report: Findings, details: Path)
     return "\n".join(lines)
 
 
-def _name_articles(project: Project, upstream: Chain, easy: list[EasyArticle]) -> list[str]:
-    articles, shards = Articles(store_of(project), upstream), project.settings.shards
-    rows_in = {
-        name: rows_of_shard(articles, shards.names.index(name.removesuffix(".bin")), shards.train)
-        for name in {article.shard for article in easy}
-    }
+def _name_articles(members: Path, easy: list[EasyArticle]) -> list[str]:
+    """They are of val, whose one shard has its articles in the order of their hashes."""
+    val = pq.read_table(pa.OSFile(bytes(members))).filter(pc.field("split") == VAL).sort_by("text_hash")
     lines = []
     for article in easy:
-        row = rows_in[article.shard][article.position]
-        source = f"{articles.ids[row].as_py()} in {articles.channels.names[articles.channels.codes[row]]}"
+        source = f"{val['id'][article.position]} in {val['channel'][article.position].as_py()}"
         lines.append(
             f"  {excerpt(source)}: {article.tokens:,} tokens, loss {article.loss:.2f}: {excerpt(article.middle, 80)}"
         )

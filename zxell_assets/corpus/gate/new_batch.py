@@ -11,6 +11,7 @@ from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.articles import Articles, Selection
 from zxell_assets.store.manifests import Check, read_manifest
+from zxell_assets.store.manifests import Manifest
 
 # A batch is small, so its share swings more than the corpus's.
 _BATCH_LIMIT_FACTOR = 5
@@ -18,9 +19,8 @@ _FEWEST_SUSPECTS = 5
 _LENGTH_FACTOR = 3
 
 
-def new_rows(articles: Articles) -> Selection:
+def new_rows(articles: Articles, last: Manifest | None) -> Selection:
     """None on a first build."""
-    last = read_manifest(articles.store, "cleaned_articles", last_passed=True)
     if last is None or not articles.store.intact(last.files["raw_ledger"][0]):
         return np.zeros(len(articles), np.bool_)
     known = articles.store.read_table(last.files["raw_ledger"][0], ["row_hash"])["row_hash"].to_numpy()

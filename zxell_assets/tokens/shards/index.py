@@ -16,8 +16,11 @@ from zxell_assets.tokens.shards import audit
 from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_model.files import sha256_of
 from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, write_index
+from zxell_assets.store.articles import Articles
+from zxell_assets.tokens.shards.publishing import publish, working_folder
+from zxell_assets.tokens.shards.coverage import check_coverage, uncovered_languages
+from zxell_assets.tokens.shards.withdrawal import members_of
 
-_OUR_FILE = re.compile(r"((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8|sources\.u16)")
 
 
 def index_shards(project: Project, upstream: Chain) -> Outcome:
@@ -32,10 +35,11 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         tokenizer_sha256=model.sha256,
         sources=shards.facts["_sources"],
     )
+    articles, folder = Articles(store, upstream), working_folder(project)
     limit = audit.ratio_limit(gate, processor.get_piece_size())
     tasks = [
         Task(
-            (project.shards_dir / record.tokens_file, index.eos_id, index.languages, index.sources, limit),
+            (folder / record.tokens_file, index.eos_id, index.languages, index.sources, limit),
             record.tokens,
         )
         for record in index.shards
@@ -47,18 +51,20 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         store.damaged(shards.files[name][0])
 
     def describe(shard: audit.ShardAudit, number: int) -> str:
-        file = ShardFile.open(project.shards_dir / f"{shard.name}.bin", index.eos_id, index.languages)
+        file = ShardFile.open(folder / f"{shard.name}.bin", index.eos_id, index.languages)
         tokens = np.minimum(file.article(number)[:80], processor.get_piece_size() - 1)
         return excerpt(processor.decode(tokens.tolist()))
 
     advice = (
         "`zxell trace SHARD OFFSET` gives each one's id and channel. Leave them out with [[exclude]] in zxell.toml."
     )
+    uncovered = uncovered_languages(articles, groups, processor, upstream["tokenizer"])
     checks = [
-        _check_complete(project.settings.shards.names, index),
+        _check_complete(shards.facts["_missing_partitions"], len(index.shards)),
+        check_coverage(uncovered, is_ours=not project.settings.tokenizer.model),
         _check_hashes(corrupt, len(audits)),
         _check_language_mix(groups, shards.facts["_articles"]),
-        *audit.check_tokens(groups, gate, limit, describe, advice),
+        *audit.check_tokens([group for group in groups if group.lang not in uncovered], gate, limit, describe, advice),
     ]
     facts = {
         **{f"{split}_tokens": sum(record.tokens for record in index.of_split(split)) for split in SPLITS},
@@ -67,23 +73,29 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         "languages": audit.summary(groups),
         "_ratios": _ratio_histograms(audits),
         "_ratio_limit": limit,
+        "_fingerprint": index.fingerprint,
+        "_laid_out_for": [model.sha256, project.settings.shards.train],
+        "_languages": index.languages,
+        "_sources": shards.facts["_sources"],
     }
-    path = project.shards_dir / INDEX_FILE
-    if not all(check.passed for check in checks):
-        path.unlink(missing_ok=True)
+    if any(check.blocking and not check.passed for check in checks):
         return Outcome({}, facts, checks)
-    write_index(project.shards_dir, index)
-    _remove_earlier_layout(project)
-    return Outcome({"index": [store.adopt(path, sha256_of(path))]}, facts, checks)
+    own = [*shards.files["tokenizer"], *(stored for record in index.shards for stored in shards.files[record.stem])]
+    published, path = publish(project, index, own), project.shards_dir / INDEX_FILE
+    files = {
+        "index": [store.adopt(path, sha256_of(path))],
+        "shards": published,
+        "layout": shards.files["layout"],
+        "members": [store.put_table("members", members_of(articles))],
+    }
+    return Outcome(files, facts, checks)
 
 
-def _check_complete(names: list[str], index: ShardIndex) -> Check:
-    written = {record.stem for record in index.shards}
-    missing = [name for name in names if name not in written]
-    message = f"All {counted(len(names), 'shard')} are there."
+def _check_complete(missing: list[str], shards: int) -> Check:
+    message = f"All {counted(shards, 'shard')} are there."
     if missing:
         message = (
-            f"{len(missing):,} of {len(names):,} shards are missing or out of date: {listed(missing)}.\n"
+            f"{len(missing):,} of {shards + len(missing):,} shards are missing or out of date: {listed(missing)}.\n"
             "Backfill them, or run: zxell run --until shard_index"
         )
     return Check(name="complete_set", passed=not missing, message=message)
@@ -116,8 +128,3 @@ def _ratio_histograms(audits: list[audit.ShardAudit]) -> dict[str, list[int]]:
     return {lang: np.histogram(values, RATIO_BINS)[0].tolist() for lang, values in sorted(ratios.items())}
 
 
-def _remove_earlier_layout(project: Project) -> None:
-    """zxell would never read them, but a script that globs the folder would."""
-    for path in project.shards_dir.iterdir():
-        if (name := _OUR_FILE.fullmatch(path.name)) and name[1] not in project.settings.shards.names:
-            path.unlink()

@@ -22,67 +22,75 @@ from zxell_assets.tokens.shards.layout import language_order, shard_numbers
 from zxell_assets.tokens.shards.token_parts import encode_part
 from zxell_assets.tokens.shards.writing import PLACE, Places, write_shard
 from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, TRANSLATED_SUFFIX, ShardRecord, SourceLabel
+import pyarrow as pa
+from zxell_assets.store.parts import every_file
+from zxell_model.shard_format import SPLITS
+from zxell_assets.tokens.shards.planning import Supply, plan_set
+from zxell_assets.tokens.shards.publishing import keep_only, lost_files, show_unless_replacing, working_folder
 
 
-class Supply(NamedTuple):
-    """The articles that one text part gives to the shards, in the order of their hashes."""
-
-    part: TextPart
-    rows: Rows
-    hashes: Hashes
-    langs: Labels
-    splits: Bytes
-    sources: Labels
-    is_news: Selection
 
 
-def has_shards(manifest: Manifest, names: Sequence[str]) -> bool:
-    return all(name in manifest.files for name in names)
 
 
-def write_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -> Outcome:
-    store, names = store_of(project), project.settings.shards.names
+def has_shards(project: Project, manifest: Manifest, names: Sequence[str]) -> bool:
+    """Of these partitions, also in data/shards, where a person may have deleted one."""
+    is_built = not set(names) & set(manifest.facts["_missing_partitions"])
+    return is_built and not lost_files(project, _files_of(project, manifest.files, names))
+
+
+def partition_of(project: Project, shard: str) -> str:
+    """Partitions are static, so the last train shard's holds the tails too."""
+    names = project.settings.shards.names
+    return shard if shard in names else names[project.settings.shards.train - 1]
+
+
+def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, compact: bool = False) -> Outcome:
+    store, folder = store_of(project), working_folder(project)
     model, last = upstream["tokenizer"].files["model"][0], read_manifest(store, "tokenized_shards")
     supplies = [*supplies_of(Articles(store, upstream)), *_translations(project, upstream)]
-    languages = language_order(s.langs.names[code] for s in supplies for code in np.unique(s.langs.codes))
-    sources = _source_labels(supplies)
     origins = [digest(supply.part.text.sha256, model.sha256, version("sentencepiece")) for supply in supplies]
     encoded = _encode(project, supplies, model, origins, last)
-    plans = dict(zip(names, _plan(project, supplies, encoded["token_tables"], languages, sources), strict=True))
-    keys = {name: digest(model.sha256, languages, sources, _content_key(places)) for name, places in plans.items()}
+    plan = plan_set(project, supplies, encoded["token_tables"], model, compact=compact)
 
     files: Files = {}
-    for name in names if last else ():
-        if last and last.facts["_keys"].get(name) == keys[name] and all(map(store.intact, last.files[name])):
+    for name, key in plan.keys.items():
+        if last and last.facts["_keys"].get(name) == key and all(map(store.intact, last.files[name])):
             files[name] = last.files[name]
-    due = [name for name in wanted if name not in files]
-    copy = model._replace(path=(project.shards_dir / TOKENIZER_FILE).relative_to(project.data).as_posix())
-    if due or not store.intact(copy):
-        # From here until shard_index passes, the folder may be a mixture, and nothing may list it.
-        (project.shards_dir / INDEX_FILE).unlink(missing_ok=True)
+    due = [name for name in plan.places if name not in files and partition_of(project, name) in wanted]
+    copy = model._replace(path=(folder / TOKENIZER_FILE).relative_to(project.data).as_posix())
+    if not store.intact(copy):
         store.put_at(store.path_of(copy), store.read(model))
     tasks = [
         Task(
-            (store, project.shards_dir / f"{name}.bin", plans[name], encoded["tokens"], languages, bool(sources)),
-            int(plans[name]["tokens"].sum()),
+            (store, folder / f"{name}.bin", plan.places[name], encoded["tokens"], plan.languages, bool(plan.sources)),
+            int(plan.places[name]["tokens"].sum()),
         )
         for name in due
     ]
     files |= zip(due, run_all(project, "Writing shards", write_shard, tasks), strict=True)
     store.trust(stored for name in due for stored in files[name])
-
-    files = {name: files[name] for name in names if name in files}
+    files = {name: files[name] for name in plan.places if name in files}
+    keep_only(folder, [copy, *every_file(files)])
+    restored = show_unless_replacing(project, [copy, *_files_of(project, files, wanted)])
     records = [ShardRecord.model_validate_json(store.read(shard_files[2])) for shard_files in files.values()]
     facts = {
         "_shards": {record.stem: record.model_dump() for record in records},
-        "_written": due,
-        "_keys": {name: keys[name] for name in files},
+        "_written": [name for name in files if name in due or f"{name}.bin" in restored],
+        "_keys": {name: plan.keys[name] for name in files},
+        "_missing_partitions": list(dict.fromkeys(partition_of(project, n) for n in plan.places if n not in files)),
         "_origins": origins,
-        "_languages": languages,
-        "_sources": [source.model_dump() for source in sources],
+        "_languages": plan.languages,
+        "_sources": [source.model_dump() for source in plan.sources],
         "_articles": _count_articles(supplies),
     }
-    return Outcome({**files, "tokenizer": [copy], **encoded}, facts)
+    layout = store.put_table("layout", pa.table(plan.layout._asdict()), compress=False)
+    return Outcome({**files, "tokenizer": [copy], "layout": [layout], **encoded}, facts)
+
+
+def _files_of(project: Project, files: Files, partitions: Sequence[str]) -> list[Stored]:
+    shards = (name for name in files if name.startswith(tuple(f"{split}_" for split in SPLITS)))
+    return [stored for name in shards if partition_of(project, name) in partitions for stored in files[name]]
 
 
 def supplies_of(articles: Articles) -> Iterator[Supply]:
@@ -114,15 +122,6 @@ def _translations(project: Project, upstream: Chain) -> Iterator[Supply]:
             )
 
 
-def _source_labels(supplies: list[Supply]) -> list[SourceLabel]:
-    """None where all is the news of one source, with or without its translations."""
-    pairs = {
-        (supply.sources.names[cell >> 1], bool(cell & 1))
-        for supply in supplies
-        for cell in np.unique(supply.sources.codes << 1 | supply.is_news).tolist()
-    }
-    own = [is_news for name, is_news in pairs if not name.endswith(TRANSLATED_SUFFIX)]
-    return [] if own == [True] else [SourceLabel(name=name, is_news=is_news) for name, is_news in sorted(pairs)]
 
 
 def _encode(
@@ -143,31 +142,8 @@ def _encode(
     return merged(run_stored(project, "Encoding", encode_part, tasks))
 
 
-def _plan(
-    project: Project, supplies: list[Supply], tables: list[Stored], languages: list[str], sources: list[SourceLabel]
-) -> list[Places]:
-    """For each shard, where its articles' tokens are."""
-    places, first = np.empty(sum(len(supply.rows) for supply in supplies), PLACE), 0
-    known = {(source.name, source.is_news): number for number, source in enumerate(sources)}
-    for number, (supply, stored) in enumerate(zip(supplies, tables, strict=True)):
-        table, own = store_of(project).read_table(stored), places[first : first + len(supply.rows)]
-        own["part"], own["tokens"], own["checksum"] = number, table["tokens"], table["checksum"]
-        own["start"] = np.cumsum(own["tokens"]) - own["tokens"]
-        numbers = [known.get((name, is_news), 0) for name in supply.sources.names for is_news in (False, True)]
-        own["source"] = np.array(numbers)[supply.sources.codes << 1 | supply.is_news]
-        indexes = [languages.index(name) if name in languages else 0 for name in supply.langs.names]
-        own["lang"], first = np.array(indexes)[supply.langs.codes], first + len(own)
-    hashes = np.concatenate([supply.hashes for supply in supplies])
-    shards = shard_numbers(hashes, np.concatenate([s.splits for s in supplies]), project.settings.shards.train)
-    order = np.argsort(hashes)
-    order = order[np.argsort(shards[order].astype(np.uint16), kind="stable")]
-    return np.split(places[order], np.cumsum(np.bincount(shards, minlength=len(project.settings.shards.names)))[:-1])
 
 
-def _content_key(places: Places) -> str:
-    return hashlib.sha256(
-        b"".join(places[field].tobytes() for field in ("tokens", "checksum", "lang", "source"))
-    ).hexdigest()
 
 
 def _count_articles(supplies: list[Supply]) -> list[tuple[int, str, int]]:

@@ -16,6 +16,9 @@ from zxell_model.errors import BadInput
 from zxell_model.files import sha256_of
 from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, TOKENIZER_FILE
 from zxell_model.tokenizing import encode
+from collections.abc import Container
+from zxell_assets.store.manifests import Manifest, last_made_with
+from zxell_assets.store.parts import Stored
 
 _MEASURED_ARTICLES = 100
 
@@ -24,7 +27,10 @@ def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) 
     articles, settings = Articles(store_of(project), upstream), project.settings.tokenizer
     if settings.model:
         model = project.resolve(settings.model).read_bytes()
-    elif retrain or not (model := _surviving_copy(project)):
+    elif not retrain and (frozen := _frozen(project)):
+        model, last = frozen
+        return Outcome({"model": [_stored(project, model)]}, last.facts, last.checks)
+    else:
         rows = balanced_sample(articles, articles["split"] == TRAIN, settings.sample_megabytes * 1e6)
         words = count_sample(project, articles, rows)
         with project.progress("Training the tokenizer", 0):
@@ -38,32 +44,34 @@ def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) 
         "origin": settings.model or "trained on a balanced sample of train",
         "languages": [_describe(processor, lang, texts, encoded[lang]) for lang, texts in samples.items()],
     }
-    stored = store_of(project).put("tokenizer", ".model", model)
+    return Outcome({"model": [_stored(project, model)]}, facts, [_check_lossless(lossy, blocking=not settings.model)])
+
+
+def _stored(project: Project, model: bytes) -> Stored:
     # Shards that another tokenizer encoded keep theirs beside them until they are rebuilt.
     if not (project.shards_dir / INDEX_FILE).exists():
         store_of(project).put_at(project.shards_dir / TOKENIZER_FILE, model)
-    return Outcome({"model": [stored]}, facts, [_check_lossless(lossy, blocking=not settings.model)])
+    return store_of(project).put("tokenizer", ".model", model)
 
 
-def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES) -> dict[str, list[str]]:
+def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES, langs: Container[str] | None = None) -> dict[str, list[str]]:
     """Some train articles of each language, from as few parts as will do."""
     train, samples = articles["split"] == TRAIN, {}
     for code, lang in enumerate(articles.langs.names):
-        if len(rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]):
+        if (langs is None or lang in langs) and len(rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]):
             samples[lang] = [text[:10_000] for text in articles.texts(rows.tolist())]
     return samples
 
 
-def _surviving_copy(project: Project) -> bytes:
-    """Where the stored model is damaged, the one beside the shards keeps the ids as they were."""
-    last, copy = read_manifest(store_of(project), "tokenizer", last_passed=True), project.shards_dir / TOKENIZER_FILE
-    if last is None or last.recipe != lineage(project)["tokenizer"].fingerprint(project):
-        return b""
-    stored = last.files["model"][0]
-    for path in (store_of(project).path_of(stored), copy):
-        if path.is_file() and sha256_of(path) == stored.sha256:
-            return path.read_bytes()
-    return b""
+def _frozen(project: Project) -> tuple[bytes, Manifest] | None:
+    """The model that these settings last gave. Where the stored one is damaged, a copy keeps the ids as they were."""
+    store = store_of(project)
+    if last := last_made_with(store, "tokenizer", lineage(project)["tokenizer"].fingerprint(project)):
+        stored = last.files["model"][0]
+        for path in (store.path_of(stored), project.shards_dir / TOKENIZER_FILE):
+            if path.is_file() and sha256_of(path) == stored.sha256:
+                return path.read_bytes(), last
+    return None
 
 
 def _load(model: bytes, name: str) -> SentencePieceProcessor:
