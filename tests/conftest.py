@@ -28,3 +28,7 @@ def _built(tmp_path_factory):
 def built(_built, tmp_path):
     """A project of clean synthetic news, built up to shard_index, that the test may change."""
     return _built.copy(tmp_path / "project")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--events", type=int, default=14, help="How many things happen to the project that lives long.")

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from zxell_assets.store.building import materialize
 from zxell_assets.tokens.shards.index import index_shards
 from zxell_assets.tokens.shards.stage import has_shards, write_shards
 from zxell_assets.tokens.tokenizer.stage import make_tokenizer
+from zxell_assets.training.stage import build_checkpoint
 from zxell_model.errors import Blocked
 from zxell_model.shard_format import TOKEN, read_index
 
@@ -86,7 +88,7 @@ class Folder:
         assets = [only] if only else [*ancestors(project, until), until]
         return launch(project, assets, shards or (names[0], names[-1]), retrain_tokenizer=retrain)
 
-    def build(self, until="shard_index", *overrides, only=None, shards=None, retrain=False):
+    def build(self, until="shard_index", *overrides, only=None, shards=None, retrain=False, compact=False):
         """As `run`, but calling the data stages themselves, which spares a test Dagster's seconds of bookkeeping."""
         project, rebuilt = self.open(*overrides), {}
         names = shards or project.settings.shards.names
@@ -96,7 +98,10 @@ class Folder:
             "unique_articles": (remove_duplicates, bool),
             "split_boundaries": (split_articles, bool),
             "tokenizer": (partial(make_tokenizer, retrain=retrain), lambda manifest: not retrain),
-            "tokenized_shards": (partial(write_shards, wanted=names), partial(has_shards, names=names)),
+            "tokenized_shards": (
+                partial(write_shards, wanted=names, compact=compact),
+                lambda manifest: not compact and has_shards(project, manifest, names),
+            ),
             "shard_index": (index_shards, bool),
         }
         for asset in [only] if only else [*ancestors(project, until), until]:
@@ -104,6 +109,20 @@ class Folder:
             if manifest.failures:
                 raise Blocked("\n\n".join(f"{check.name}\n{check.message}\n" for check in manifest.failures))
         return rebuilt
+
+    def train(self, *overrides, stop_at=None):
+        """As `zxell run --only s_baseline_checkpoint`, with Ctrl-C after a step. Returns the run's folder."""
+        folders = []
+
+        def watch(line, folder):
+            folders.append(folder)
+            if stop_at and line["step"] >= stop_at and "loss" in line:
+                raise KeyboardInterrupt
+
+        with suppress(KeyboardInterrupt if stop_at else ()):
+            manifest, _ = build_checkpoint(self.open(*overrides), watch)
+            return self.path / "data" / "runs" / manifest.facts["run"]
+        return folders[0]
 
     def zxell(self, *arguments, **options):
         return subprocess.run([ZXELL, *arguments, "-C", str(self.path)], capture_output=True, text=True, **options)

@@ -35,7 +35,7 @@ def run(project: Project, until: str | None = None) -> dict[str, bool]:
     """As `zxell run`. Returns whether each asset was rebuilt, and raises `Blocked` where a check fails."""
     from zxell_assets.defs.launch import launch
 
-    return launch(project, *select(project, until, None, None, retrain_tokenizer=False), retrain_tokenizer=False)
+    return launch(project, *select(project, until, None, None, retrain_tokenizer=False))
 
 
 def read_articles(project: Project, split: Split | None = None) -> pa.RecordBatchReader:

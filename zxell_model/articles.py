@@ -1,6 +1,7 @@
 """The articles inside shards: where they lie, what identifies them, and which of them a model has not seen."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +9,8 @@ from xxhash import xxh3_64_intdigest
 
 from zxell_model.corpus import Corpus, Shard, Tokens
 from zxell_model.errors import Blocked
-from zxell_model.shard_format import TOKEN, UNLABELLED, Split, article_ends
-from itertools import pairwise
 from zxell_model.likeness import likeness_keys
+from zxell_model.shard_format import TOKEN, UNLABELLED, Split, article_ends
 
 Hashes = NDArray[np.uint64]
 """Of articles' tokens, sorted."""
@@ -67,7 +67,9 @@ def train_hashes(corpus: Corpus) -> Hashes:
         hashes.append(np.fromiter(each, np.uint64))
         cuts = np.unique(np.append(np.searchsorted(edges, range(0, edges[-1], _TOKENS_AT_ONCE)), len(edges) - 1))
         for first, last in pairwise(cuts):
-            hashes.append(likeness_keys(shard.tokens[edges[first] : edges[last]], edges[first : last + 1] - edges[first]))
+            hashes.append(
+                likeness_keys(shard.tokens[edges[first] : edges[last]], edges[first : last + 1] - edges[first])
+            )
     return np.unique(np.concatenate(hashes))
 
 

@@ -1,6 +1,7 @@
 """What the commands of `zxell` and of `python -m zxell_model` share. Torch is imported only once one of them runs."""
 
 import json
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,6 @@ import typer
 
 from zxell_model.errors import BadInput
 from zxell_model.escaping import harmless
-import sys
 
 if TYPE_CHECKING:
     from zxell_model.corpus import Corpus

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from zxell_model.errors import BadInput
+from zxell_model.files import cache_folder
 from zxell_model.model import Block
 from zxell_model.settings import TrainSettings
 
@@ -38,6 +38,6 @@ def _run_block(block: Block, x: Tensor, turns: Tensor) -> Tensor:
 
 def keep_compiled_code() -> None:
     """PyTorch's own place for it is the temporary folder, which a restart empties. Call before any optimiser exists."""
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    caches = cache_folder().parent
     if os.access(caches if caches.exists() else caches.parent, os.W_OK):
-        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(caches / "zxell" / "compiled"))
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache_folder() / "compiled"))

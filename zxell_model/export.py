@@ -8,15 +8,14 @@ from typing import Any
 from safetensors.torch import save_file
 
 from zxell_model.checkpoint import load_model
-from zxell_model.errors import BadInput
+from zxell_model.errors import BadInput, Blocked
 from zxell_model.files import new_folder
+from zxell_model.findings import CanaryTripped, read_findings
 from zxell_model.model import NORM_EPSILON, ROPE_THETA
 from zxell_model.presets import Shape
 from zxell_model.runs import CARD_FILE, CURVES_FILE, MODEL_FILE, RunState, load_tokenizer
 from zxell_model.shard_format import TOKENIZER_FILE
 from zxell_model.tokenizer_json import tokenizer_json
-from zxell_model.errors import Blocked
-from zxell_model.findings import CanaryTripped, read_findings
 
 
 def export(run: RunState, target: Path) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,6 @@ from zxell_model.files import write_atomically
 from zxell_model.presets import Shape
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import TOKENIZER_FILE, ShardIndex
-from contextlib import suppress
 
 STATE_FILE = "run.json"
 LOG_FILE = "log.jsonl"

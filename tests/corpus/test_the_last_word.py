@@ -48,7 +48,9 @@ def test_what_is_kept_is_recorded_in_the_certificate(tmp_path):
 
 def test_boilerplate_and_near_copies_can_be_kept(tmp_path):
     rows = [row | {"channel": row["lang"], "content": row["content"] + "\nSubscribe to our letter."} for row in news()]
-    folder = Folder.create(tmp_path, [*rows, rows[0] | {"id": "again", "url": None, "content": "Update: " + rows[0]["content"]}])
+    folder = Folder.create(
+        tmp_path, [*rows, rows[0] | {"id": "again", "url": None, "content": "Update: " + rows[0]["content"]}]
+    )
     folder.build("unique_articles")
     reasons = "SELECT DISTINCT reason FROM removed_text WHERE reason IN ('boilerplate', 'near_duplicate')"
     assert len(folder.query(reasons)) == 2

@@ -24,6 +24,7 @@ def zxell(folder: Folder = None) -> None:
 for command in (
     init.init,
     run.run,
+    run.compact,
     status.status,
     ui.ui,
     inspect.peek,

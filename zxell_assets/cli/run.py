@@ -1,11 +1,14 @@
 """`zxell run`."""
 
 import signal
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, open_project
+
+if TYPE_CHECKING:
+    from zxell_assets.project.folder import Project
 
 
 def run(
@@ -20,13 +23,30 @@ def run(
 ) -> None:
     """Materialize the graph, skipping what is up to date."""
     from zxell_assets.project.selecting import select
-    from zxell_assets.project.workers import collect_rarely
 
     project = open_project(folder, overrides)
     assets, shard_range = select(project, until, only, shards, retrain_tokenizer=retrain_tokenizer)
+    _carry_out(project, assets, shard_range, retrain_tokenizer=retrain_tokenizer)
+
+
+def compact(folder: Folder = None, overrides: Overrides = None) -> None:
+    """Bring the shards up to date, and lay them out as a first build would."""
+    from zxell_assets.project.selecting import select
+
+    project = open_project(folder, overrides)
+    _carry_out(project, *select(project, "shard_index", None, None, retrain_tokenizer=False), compact=True)
+
+
+def _carry_out(project: Project, assets: list[str], shards: tuple[str, str], **options: bool) -> None:
+    from zxell_assets.cli.summary import show_summary
+    from zxell_assets.project.workers import collect_rarely
+    from zxell_assets.show.idle import finish_if_idle
+
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_rarely()
-    from zxell_assets.cli.summary import show_summary
+    if not any(options.values()) and finish_if_idle(project, assets):
+        show_summary(project, dict.fromkeys(assets, False))
+        return
     from zxell_assets.defs.launch import launch
 
-    show_summary(project, launch(project, assets, shard_range, retrain_tokenizer=retrain_tokenizer))
+    show_summary(project, launch(project, assets, shards, **options))

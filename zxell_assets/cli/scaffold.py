@@ -13,7 +13,7 @@ import tomlkit
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from zxell_assets.project.settings import SETTINGS_FILE, Settings, validated
+from zxell_assets.project.settings import SETTINGS_FILE, Settings, TokenizerSettings, validated
 from zxell_assets.sources.survey import survey
 from zxell_assets.tokens.tokenizer.training import RESERVED_PIECES, count_words
 from zxell_model.errors import BadInput
@@ -43,6 +43,8 @@ def create_project(folder: Path, paths: list[str], base: Path, options: list[str
     if not text_bytes:
         raise BadInput("\n".join(["The sources hold no text.", *(line for found in surveys for line in found.lines)]))
     chosen = _sized(text_bytes, pa.concat_tables(found.sample for found in surveys))
+    if any(found.is_start_only for found in surveys):
+        chosen["tokenizer"]["vocab_size"] = min(TokenizerSettings().vocab_size, text_bytes // _BYTES_PER_PIECE)
     write_atomically(folder / SETTINGS_FILE, "\n".join(_lines(settings, chosen)).encode())
     (folder / "data").mkdir(exist_ok=True)
     sizes = ", ".join(f"{table}.{key} = {value}" for table, keys in chosen.items() for key, value in keys.items())

@@ -32,7 +32,7 @@ def sync(
 
     here, index = folder_of(folder), None
     path = local_path(destination, here)
-    if path and path.resolve().name == "shards" and (path.resolve().parent / "store" / "manifests").exists():
+    if path and _is_a_projects(path):
         raise BadInput(f"{path} holds the shards that a project builds. Name another folder.")
     if origin is None:
         project = open_project(folder, overrides)
@@ -41,6 +41,8 @@ def sync(
             index = store_of(project).read(certified(project, "shard_index")["shard_index"].files["index"][0])
     elif path is None:
         raise BadInput("--from copies to a folder of this machine. Only a project's certified shards are pushed.")
+    elif (pulled := local_path(origin, here)) and _is_a_projects(pulled):
+        _require_certificate(pulled.resolve().parent.parent)
     with (
         open_source(origin or str(project.shards_dir), here, ssh) as source,
         open_target(destination, here, ssh) as target,
@@ -71,3 +73,21 @@ def export_shards(
     advice = exporting.export_shards(open_project(folder, overrides), trainer, target)
     say(f"Wrote {target}", "bold green")
     say(advice)
+
+
+def _is_a_projects(folder: Path) -> bool:
+    return folder.resolve().name == "shards" and (folder.resolve().parent / "store" / "manifests").exists()
+
+
+def _require_certificate(folder: Path) -> None:
+    """That of the last set, which holds through a later block, but not through a withdrawal."""
+    from zxell_assets.store.manifests import read_manifest
+    from zxell_assets.store.parts import store_of
+    from zxell_assets.tokens.shards.withdrawal import why_published_set_is_withdrawn
+
+    project = open_project(folder)
+    if why := why_published_set_is_withdrawn(project):
+        raise Blocked(f"The set in {project.shards_dir} is withdrawn: {why}. Run: zxell run -C {folder}")
+    last = read_manifest(store_of(project), "shard_index", last_passed=True)
+    if not (last and store_of(project).intact(last.files["index"][0])):
+        raise Blocked(f"The shards in {project.shards_dir} are not certified now. Run: zxell run -C {folder}")

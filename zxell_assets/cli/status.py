@@ -17,9 +17,10 @@ def status(
 ) -> None:
     """Show what is built, stale or blocked, and why."""
     from zxell_assets.cli.terminal import say
-    from zxell_assets.show.status import standings
+    from zxell_assets.show.status import notices, standings
 
-    found = standings(open_project(folder, overrides))
+    project = open_project(folder, overrides)
+    found, withdrawn = standings(project), notices(project)
     if as_json:
         assets = {
             asset: {
@@ -31,10 +32,12 @@ def status(
             }
             for asset, (state, why, manifest) in found.items()
         }
-        print(json.dumps({"assets": assets}, indent=1))
+        print(json.dumps({"assets": assets, "withdrawn_runs": withdrawn}, indent=1))
         return
     width = max(map(len, found)) + 2
     for asset, (state, why, manifest) in found.items():
         say(f"{asset:{width}}{state:9}" + why.replace("\n", "\n    "), _STYLES[state])
         for check in manifest.warnings if manifest and state == "built" else ():
             say(f"{'':{width}}warning  {check.name}: {check.headline}", "yellow")
+    for notice in withdrawn.values():
+        say(notice, "red")

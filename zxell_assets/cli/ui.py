@@ -36,6 +36,7 @@ def ui(folder: Folder = None, port: Annotated[int, typer.Option(min=1, max=65535
         **os.environ,
         PROJECT_VARIABLE: str(project.folder),
         "DAGSTER_HOME": home,
+        "DAGSTER_DISABLE_TELEMETRY": "1",
         # `dagster dev` announces a successor that would be one more dependency.
         "PYTHONWARNINGS": "ignore:Function `dev_command`",
     }

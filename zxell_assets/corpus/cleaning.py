@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from zxell_assets.corpus.account import closed, edits_by_reason, opening_account
 from zxell_assets.corpus.boilerplate import Lines, find_boilerplate
 from zxell_assets.corpus.gate.checks import check_articles
-from zxell_assets.corpus.gate.decisions import Decisions, as_toml
+from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.gate.findings import Findings, describe
+from zxell_assets.corpus.gate.losses import changes_since, check_losses, fingerprints_of_sources
 from zxell_assets.corpus.gate.new_batch import new_rows
+from zxell_assets.corpus.gate.remedies import keys_of
 from zxell_assets.corpus.gate.shares import name_suspects
 from zxell_assets.corpus.outliers import find_outliers
 from zxell_assets.corpus.passes import Rules, clean_part, finish_part
@@ -27,7 +29,7 @@ from zxell_assets.project.settings import Settings
 from zxell_assets.project.workers import Task
 from zxell_assets.steps.own_steps import step_files, steps_in
 from zxell_assets.store.articles import DAY, NO_DATE, Articles, Rows, Selection, TextPart
-from zxell_assets.store.certificates import Chain
+from zxell_assets.store.certificates import Chain, baseline
 from zxell_assets.store.manifests import Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
 from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, Reason
@@ -41,7 +43,7 @@ _LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash",
 
 def clean_and_check(project: Project, upstream: Chain) -> Outcome:
     store, settings, articles = store_of(project), project.settings, Articles(store_of(project), upstream)
-    decisions = Decisions(articles, settings)
+    decisions = Decisions(articles, project)
     files = _clean_parts(project, articles, decisions)
     columns, texts = _read_columns(store, files["findings"])
     witnesses = _compare_articles(articles, columns, decisions)
@@ -74,8 +76,10 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         overruled=columns["overruled"],
     )
     opening = opening_account(articles.sources, columns["read_bytes"], edits)
+    last = baseline(project)
     facts = {
         **describe(findings),
+        **changes_since(last, findings),
         "bytes": closed(opening, articles.sources, reasons, columns["bytes"], names),
         **({"overruled": _list_overruled(settings, decisions, columns["overruled"])} if settings.keep else {}),
         "boilerplate_lines_removed": len(boilerplate.rows),
@@ -83,12 +87,14 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         "email_addresses": int(columns["emails"][findings.kept].sum()),
         "phone_numbers": int(columns["phones"][findings.kept].sum()),
         "personal_data_masked": settings.clean.mask_personal_data,
+        "_sources": fingerprints_of_sources(settings),
         "_columns": ledger.column_names,
         "_opening_account": opening,
         "_own_reasons": [name for code, name in names.items() if code >= FIRST_OWN_REASON],
         "_inferred_kinds": raw.facts["_inferred_kinds"],
     }
-    return Outcome(files, facts, check_articles(findings, new_rows(articles), settings.gate))
+    checks = check_articles(findings, new_rows(articles, last), settings.gate)
+    return Outcome(files, facts, [*checks, *check_losses(articles, last, settings), decisions.check_that_they_match()])
 
 
 def _clean_parts(project: Project, articles: Articles, decisions: Decisions) -> Files:
@@ -123,14 +129,14 @@ def _reasons(
         if name in found:
             reasons[np.asarray(pc.equal(filters, name).fill_null(False))] = code
     name_suspects(reasons, columns["suspect"])
-    reasons[decisions.excluded(columns["suspect"])] = Reason.excluded
+    reasons[decisions.excluded(columns["suspect"], columns["text_hash"])] = Reason.excluded
     return reasons, names
 
 
 def _list_overruled(settings: Settings, decisions: Decisions, overruled: Selection) -> list[dict[str, object]]:
     return [
         {
-            "keep": "; ".join(as_toml(rule).splitlines()[1:]),
+            "keep": "; ".join(keys_of(rule)),
             "articles_matched": int(rows.sum()),
             "articles_with_findings": int((rows & overruled).sum()),
         }

@@ -1,27 +1,39 @@
 """What the daemon does by itself: scheduled updates, watching the sources, and alerts for runs that crashed."""
 
+import time
+from collections.abc import Mapping
+from itertools import takewhile
+
 import dagster as dg
 
+from zxell_assets.defs.history import prune_history, reflect_standings
 from zxell_assets.defs.jobs import everything, shard_range, update_shards
 from zxell_assets.defs.live_runs import close_killed_runs
+from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import ancestors, lineage
 from zxell_assets.project.settings import SETTINGS_FILE
 from zxell_assets.show import alerts
+from zxell_assets.show.idle import finish_if_idle
+from zxell_assets.show.status import standings
 from zxell_assets.sources.watching import all_pieces, sources_stamp
-from zxell_assets.store.manifests import read_manifest
-from zxell_assets.store.parts import store_of
-from zxell_model.errors import BadInput
+from zxell_model.errors import BadInput, ZxellError
 
 _AUTOMATIC = {"zxell/automatic": "true"}
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+_INPUTS = "zxell/inputs"
 _WATCH_SECONDS = 10
+_PAUSES_IN_SECONDS = (300, 3600, 6 * 3600, 24 * 3600)
 
 
 def schedules(project: Project) -> list[dg.ScheduleDefinition]:
     settings = project.settings.schedule
 
     def update(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        return _update(_as_it_is_now(project), context.instance)
+        present = _as_it_is_now(project)
+        if present is not project and finish_if_idle(present, _assets_of_an_update(present)):
+            return dg.SkipReason("Everything is up to date.")
+        return _update(present, context.instance)
 
     if not settings.cron:
         return []
@@ -52,17 +64,19 @@ def sensors(project: Project) -> list[dg.SensorDefinition]:
         default_status=running if project.settings.schedule.watch_sources else stopped,
     )
     def source_changes(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Brings the shards up to date once a source file has appeared, changed or gone."""
+        """Brings the shards up to date whenever they are not, unless a check blocks or the last try has just failed."""
         present = _as_it_is_now(project)
-        stamp, raw = _look_at_sources(present), read_manifest(store_of(present), "raw_articles")
-        if context.cursor == f"launched {stamp}" or (raw and raw.facts["_sources_stamp"] == stamp):
-            return dg.SkipReason("No source has changed.")
-        if context.cursor != stamp:
-            context.update_cursor(stamp)
-            return dg.SkipReason("A source has changed. Waiting in case it is still being written.")
-        if isinstance(request := _update(present, context.instance), dg.RunRequest):
-            context.update_cursor(f"launched {stamp}")
-        return request
+        inputs = _inputs_of(present)
+        if not _is_due(present):
+            return dg.SkipReason("Nothing has changed.")
+        if context.cursor != inputs:
+            context.update_cursor(inputs)
+            return dg.SkipReason("Something has changed. Waiting in case it is still being written.")
+        if (pause := _pause_after_failures(context.instance, inputs)) > 0:
+            return dg.SkipReason(
+                f"The last update failed. Unless something changes, the next is in {pause / 60:.0f} min."
+            )
+        return _update(present, context.instance, {_INPUTS: inputs})
 
     @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=running, minimum_interval_seconds=15)
     def crashed_runs(context: dg.RunFailureSensorContext) -> None:
@@ -85,7 +99,17 @@ def sensors(project: Project) -> list[dg.SensorDefinition]:
         close_killed_runs(present, context.instance)
         return dg.SkipReason(f"Alerts waiting: {alerts.deliver(present)}.")
 
-    return [source_changes, crashed_runs, undelivered_alerts]
+    @dg.sensor(minimum_interval_seconds=_WATCH_SECONDS, default_status=running)
+    def asset_states(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Keeps each asset's check `certified` in step with `zxell status`, and prunes old runs."""
+        present = _as_it_is_now(project)
+        prune_history(present, context.instance)
+        # A stage that is at work leaves the states in between for a moment.
+        if context.instance.get_runs_count(dg.RunsFilter(statuses=_ACTIVE)):
+            return dg.SkipReason("A run is under way.")
+        return dg.SkipReason(f"States that had changed: {reflect_standings(present, context.instance)}.")
+
+    return [source_changes, crashed_runs, undelivered_alerts, asset_states]
 
 
 def _as_it_is_now(project: Project) -> Project:
@@ -96,17 +120,44 @@ def _as_it_is_now(project: Project) -> Project:
         return project
 
 
-def _update(project: Project, instance: dg.DagsterInstance) -> dg.RunRequest | dg.SkipReason:
+def _update(
+    project: Project, instance: dg.DagsterInstance, tags: Mapping[str, str] = {}
+) -> dg.RunRequest | dg.SkipReason:
     close_killed_runs(project, instance)
     if instance.get_runs_count(dg.RunsFilter(statuses=_ACTIVE, tags=_AUTOMATIC)):
         return dg.SkipReason("The last update is still running.")
     names = project.settings.shards.names
-    return dg.RunRequest(tags={**shard_range(names[0], names[-1]), **_AUTOMATIC})
+    return dg.RunRequest(tags={**shard_range(names[0], names[-1]), **_AUTOMATIC, **tags})
 
 
-def _look_at_sources(project: Project) -> str:
-    """A source that cannot be listed counts as changed, so that a run fails and alerts."""
+def _assets_of_an_update(project: Project) -> list[str]:
+    last = "model_report" if project.settings.schedule.train else "shard_index"
+    return [*ancestors(project, last), last]
+
+
+def _is_due(project: Project) -> bool:
+    """What is blocked stays so until something changes, and is then stale."""
     try:
-        return sources_stamp([piece for piece in all_pieces(project) if piece.stamp]) or ""
+        found = standings(project)
+    except ZxellError:
+        return True
+    states = (found[asset].state for asset in _assets_of_an_update(project))
+    return next((state for state in states if state != "built"), "built") in ("stale", "missing")
+
+
+def _inputs_of(project: Project) -> str:
+    """Whatever cannot be read counts as a change, so that a run fails and alerts."""
+    try:
+        recipes = [lineage(project)[asset].fingerprint(project) for asset in _assets_of_an_update(project)]
+        return digest(recipes, sources_stamp([piece for piece in all_pieces(project) if piece.stamp]))[:32]
     except BadInput as error:
-        return str(error)
+        return digest(str(error))[:32]
+
+
+def _pause_after_failures(instance: dg.DagsterInstance, inputs: str) -> float:
+    """The seconds that are left of it. A full disk passes and a broken file does not, and they look the same."""
+    records = instance.get_run_records(dg.RunsFilter(tags={_INPUTS: inputs}), limit=len(_PAUSES_IN_SECONDS))
+    failures = list(takewhile(lambda record: record.dagster_run.is_failure_or_canceled, records))
+    if not failures:
+        return 0
+    return failures[0].update_timestamp.timestamp() + _PAUSES_IN_SECONDS[len(failures) - 1] - time.time()

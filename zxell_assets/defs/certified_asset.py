@@ -12,6 +12,7 @@ from typing import Any
 
 import dagster as dg
 
+from zxell_assets.defs.history import CERTIFIED, check_of
 from zxell_assets.defs.jobs import OUR_TAG
 from zxell_assets.defs.metadata import check_result, describe
 from zxell_assets.project.folder import Project
@@ -19,6 +20,7 @@ from zxell_assets.project.graph import lineage
 from zxell_assets.show import alerts
 from zxell_assets.show.report.page import refresh_report
 from zxell_assets.store.building import Build
+from zxell_assets.store.certificates import UP_TO_DATE, Standing, why_blocked
 from zxell_assets.store.manifests import Manifest
 from zxell_model.errors import Blocked, ZxellError
 from zxell_model.escaping import harmless
@@ -53,7 +55,11 @@ def certified_asset(
                 deps=lineage(project)[name].upstream,
                 check_specs=[
                     dg.AssetCheckSpec(check, asset=name, description=description, blocking=check in checks)
-                    for check, description in {**checks, **warnings}.items()
+                    for check, description in {
+                        **checks,
+                        **warnings,
+                        CERTIFIED: "It is built, up to date and not blocked, as `zxell status` says.",
+                    }.items()
                 ],
                 partitions_def=dg.StaticPartitionsDefinition(partitions(project)) if partitions else None,
                 backfill_policy=dg.BackfillPolicy.single_run(),
@@ -90,13 +96,14 @@ def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> I
     results = [check_result(check) for check in manifest.checks]
     if manifest.failures:
         yield from results
+        yield check_result(check_of(Standing("blocked", why_blocked(manifest), manifest)))
         first, *others = manifest.failures
         lines = [f"{manifest.asset} failed its check {first.name}.", "", first.message, ""]
         lines += [f"Also failed: {check.name}: {check.headline}" for check in others]
         raise _failure("\n".join([*lines, f"Report: {project.report}"]), Blocked.exit_status)
     yield dg.MaterializeResult(
         metadata={"rebuilt": rebuilt, **describe(project, manifest)},
-        check_results=results,
+        check_results=[*results, check_result(check_of(Standing("built", UP_TO_DATE, manifest)))],
         data_version=dg.DataVersion(manifest.content[:16]),
     )
 

@@ -11,8 +11,10 @@ from pathlib import Path
 import dagster as dg
 from filelock import FileLock, Timeout
 
+from zxell_assets.defs.history import reflect_standings
 from zxell_assets.project.folder import Project
 from zxell_assets.show import alerts
+from zxell_model.errors import ZxellError
 
 _KILLED = "Its process was killed. Finished work is kept."
 
@@ -33,6 +35,8 @@ def project_resource(project: Project) -> dg.ResourceDefinition:
                 lock.unlink(missing_ok=True)
                 with suppress(OSError):
                     alerts.deliver(project)
+                with suppress(OSError, ZxellError):
+                    reflect_standings(project, context.instance)
 
     return for_one_run
 

@@ -4,7 +4,6 @@ import math
 import time
 from base64 import b64encode
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,8 @@ from zxell_assets.store.building import Build, materialize
 from zxell_assets.store.parts import store_of
 from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_report import report_on_model
-from zxell_assets.training.stage import CANARY, has_its_parent, train_model
+from zxell_assets.training.stage import CANARY, build_checkpoint
 from zxell_model.runs import LogLine, describe_line, perplexities_in, read_log
-from zxell_assets.training.stage import build_checkpoint
 
 # Dagster keeps every event, and one with a picture is some 50 kB. So the pause between them grows with the run's age.
 SHORTEST_PAUSE_S, PAUSE_SHARE = 20, 0.02

@@ -51,6 +51,8 @@ class GateSettings(Section):
     """The highest mean length over median length of a language. Real news has 1.1 to 2.4."""
     min_token_zlib_ratio: float = Field(default=0.30, ge=0.1, lt=1)
     """The same rule as `min_zlib_ratio` on the shards: for the token bytes of articles over 2,000 tokens."""
+    accept_fall_from: tuple[int, ...] = ()
+    """A source that loses over half of its articles blocks, unless the number that it had before is among these."""
 
 
 class Decision(Section):

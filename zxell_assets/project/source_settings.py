@@ -102,6 +102,8 @@ class SourceSettings(BaseModel):
     def _one_place(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("a source needs either `path`, or `url` and `query`")
+        if self.path and re.match(r"(?i)\s*(mysql|mariadb|postgres\w*|sqlite|duckdb)[\w+]*://|.*://[^/]*@", self.path):
+            raise ValueError("`path` names files and holds no login. For a database, use `url` and `query`")
         if self.url is not None and self.query is None:
             raise ValueError('a source with `url` needs a `query`, such as "SELECT * FROM articles ORDER BY id"')
         if self.query is not None and self.table is not None:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -20,6 +21,9 @@ from zxell_assets.store.sealed import read_sealed, write_sealed
 from zxell_model.escaping import harmless
 
 _PAUSES = (0, 0.5, 1.5)
+# One alert that a service refuses must not hold back the next, nor a dead address every run.
+_MOST_REFUSALS = 3
+_LONGEST_LOG_BYTES = 1_000_000
 _RETRIED_FOR = timedelta(days=7)
 # Chat services would turn these in an article's text into mentions, links and markup.
 _DEFUSED = str.maketrans({"@": "@\u200b", "<": "‹", "`": "'"})
@@ -84,12 +88,16 @@ def alert_failed_run(project: Project, run_id: str, cause: str | None) -> bool:
     return True
 
 
+def forget_run(project: Project, run_id: str) -> None:
+    (project.data / "alerts" / "runs" / run_id).unlink(missing_ok=True)
+
+
 def deliver(project: Project) -> int:
     """Sends what is waiting, and returns how many alerts still are. Never raises for an address that fails."""
     addresses, waiting = _addresses(project), 0
     if not addresses:
         return 0
-    unreachable: set[str] = set()
+    unreachable = Counter[str]()
     # A lock of its own, so that a slow service holds up no run that only has an alert to raise.
     with _records(project, "sending.lock") as folder:
         for path in sorted(folder.glob("waiting-*.json")):
@@ -98,13 +106,13 @@ def deliver(project: Project) -> int:
                 path.unlink()
                 continue
             for key, address in addresses.items():
-                if key in alert.delivered or key in unreachable:
+                if key in alert.delivered or unreachable[key] >= _MOST_REFUSALS:
                     continue
                 if _send(alert, address.url):
                     alert.delivered.append(key)
                     write_sealed(path, alert)
                 else:
-                    unreachable.add(key)
+                    unreachable[key] += 1
             if addresses.keys() <= set(alert.delivered):
                 path.unlink()
             else:
@@ -131,7 +139,10 @@ def _raise(project: Project, folder: Path, title: str, body: str) -> None:
     )
     if _addresses(project):
         write_sealed(folder / f"waiting-{time.time_ns()}.json", alert)
-    with (project.data / "alerts.log").open("a", encoding="utf-8") as log:
+    path = project.data / "alerts.log"
+    if path.exists() and path.stat().st_size > _LONGEST_LOG_BYTES:
+        path.replace(folder / "earlier.log")
+    with path.open("a", encoding="utf-8") as log:
         indented = "".join(f"    {line}\n" for line in alert.body.split("\n"))
         log.write(f"{alert.raised:%Y-%m-%d %H:%M:%S} UTC {alert.title}\n{indented}\n")
 
@@ -144,16 +155,25 @@ def _addresses(project: Project) -> dict[str, _Address]:
     }
 
 
+def defused(text: str) -> str:
+    return text.translate(_DEFUSED).replace("](", "] (")
+
+
 def _send(alert: _Alert, address: str) -> bool:
     import apprise
 
     # Its log lines, and those of the HTTP library, repeat the address.
     for name in ("apprise", "urllib3"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    service, body = apprise.Apprise(), alert.body.translate(_DEFUSED).replace("](", "] (")
-    for pause in _PAUSES if service.add(address) else ():
+    service, body = apprise.Apprise(), defused(alert.body)
+    for pause in _PAUSES if service.add(_split_when_too_long(address)) else ():
         time.sleep(pause)
         with suppress(Exception):
             if service.notify(body, alert.title, apprise.NotifyType.WARNING, body_format=apprise.NotifyFormat.TEXT):
                 return True
     return False
+
+
+def _split_when_too_long(address: str) -> str:
+    """Apprise sends a body whole unless it is told otherwise, and services refuse what is over their limit."""
+    return address if "overflow=" in address else f"{address}{'&' if '?' in address else '?'}overflow=split"

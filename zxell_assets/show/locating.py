@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from zxell_assets.corpus.splits.boundaries import TRAIN
 from zxell_assets.project.folder import Project
 from zxell_assets.show.folders import ShardFolder
 from zxell_assets.show.peeking import Pick

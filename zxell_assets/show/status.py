@@ -5,6 +5,7 @@ from zxell_assets.project.graph import lineage
 from zxell_assets.project.wording import listed
 from zxell_assets.sources.watching import present_stamp
 from zxell_assets.store.certificates import Chain, Standing, standing
+from zxell_assets.store.parts import store_of
 from zxell_model.errors import BadInput
 
 
@@ -38,3 +39,12 @@ def _outdated(project: Project, own: Standing) -> str | None:
     if unbuilt := own.manifest.facts.get("_missing_partitions"):
         return f"{listed(unbuilt)} not built from the present data"
     return None
+
+
+def notices(project: Project) -> dict[str, str]:
+    """By run, for those that have read a set that is now withdrawn."""
+    if not (store_of(project).folder / "sets").exists():
+        return {}
+    from zxell_assets.tokens.shards.sets import withdrawn_runs
+
+    return {run.folder.name: notice for run, notice in withdrawn_runs(project)}

@@ -11,9 +11,8 @@ from zxell_assets.project.folder import Project
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.sources.kinds import EVERY_TYPE, Kinds, in_words, infer_kinds
 from zxell_assets.sources.schema import TEXT
-from zxell_assets.store.manifests import read_manifest
-from zxell_assets.store.parts import store_of
 from zxell_assets.store.certificates import baseline
+from zxell_assets.store.parts import store_of
 
 # Its comments would put code among the languages of people, and in a different one from file to file.
 LANGUAGE_OF_CODE = "code"

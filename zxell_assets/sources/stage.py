@@ -2,20 +2,20 @@
 
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.kernels.hashing import combine, hash_texts, is_shared
+from zxell_assets.kernels.hashing import combine, hash_texts
 from zxell_assets.project.folder import Project
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.project.wording import counted, excerpt, listed, percent
 from zxell_assets.project.workers import Task
+from zxell_assets.sources.ids import unique_ids
 from zxell_assets.sources.kinds import evidence_columns
 from zxell_assets.sources.labelling import with_kinds
 from zxell_assets.sources.links import link_hashes
 from zxell_assets.sources.reading import WHOLE_FILE
-from zxell_assets.sources.schema import BAD_ROWS, TEXT, TEXT_COLUMNS
+from zxell_assets.sources.schema import BAD_ROWS, TEXT_COLUMNS
 from zxell_assets.sources.sources import Piece
 from zxell_assets.sources.watching import listings_of, pieces_by_source, sources_stamp
 from zxell_assets.store.certificates import Chain
@@ -41,7 +41,7 @@ def read_sources(project: Project, upstream: Chain) -> Outcome:
         bad_rows = _bad_rows(store_of(project), files["bad_rows"])
         raise BadInput("\n".join(["The sources hold no articles.", *_examples(bad_rows)]))
     ledger = pa.concat_tables(store_of(project).read_tables(files["keys"])).combine_chunks()
-    ids = _unique_ids(ledger)
+    ids = unique_ids(ledger)
     renamed = pc.sum(pc.not_equal(ids, ledger["id"]).fill_null(True)).as_py()
     ledger, kinds, inferred = with_kinds(project, ledger.set_column(0, "id", ids), rows)
     ignored = [name for listing in listings.values() for name in listing.ignored]
@@ -91,39 +91,6 @@ def _keys(articles: pa.Table, source: SourceSettings) -> pa.Table:
             **evidence_columns(articles, source),
         }
     )
-
-
-def _unique_ids(ledger: pa.Table) -> pa.Array:
-    """A missing or shared id gets a suffix from the row's content, so it does not depend on the order of the files."""
-    ids = ledger["id"].combine_chunks()
-    unfit = is_shared(hash_texts(ids)) | ids.is_null().to_numpy(zero_copy_only=False)
-    if not unfit.any():
-        return ids
-    rows = ledger.filter(unfit)
-    dates = rows["pub_date"].cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
-    hashes = combine(rows["row_hash"].to_numpy(), dates, hash_texts(rows["channel"].cast(TEXT)))
-    suffixes = pa.array(np.frombuffer(hashes.astype(">u8").tobytes().hex().encode(), "S16")).cast(TEXT)
-    ids = pc.replace_with_mask(ids, unfit, _joined(rows["id"].combine_chunks(), suffixes))
-    # Rows that are the same in every column are told apart by counting.
-    while (repeats := _repeat_numbers(ids)).any():
-        again = repeats > 0
-        ids = pc.replace_with_mask(ids, again, _joined(ids.filter(again), pa.array(repeats[again] + 1).cast(TEXT)))
-    return ids
-
-
-def _joined(ids: pa.Array, suffixes: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(ids, suffixes, pa.scalar("~", TEXT), null_handling="skip")
-
-
-def _repeat_numbers(ids: pa.Array) -> np.ndarray:
-    """How many earlier rows have the same id."""
-    repeats = np.zeros(len(ids), np.int64)
-    all_hashes = hash_texts(ids)
-    rows = np.flatnonzero(is_shared(all_hashes))
-    hashes = all_hashes[rows]
-    order = np.argsort(hashes, kind="stable")
-    repeats[rows[order]] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])
-    return repeats
 
 
 def _bad_rows(store: Store, parts: list[Stored]) -> pa.Table:

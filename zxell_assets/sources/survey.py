@@ -25,6 +25,8 @@ from zxell_assets.sources.values import raw_excerpt
 
 SAMPLE_BYTES = 8 * MB
 READ_BYTES = 32 * MB
+# Passing over a row costs far less than making an article of it. This much takes a few seconds.
+SKIMMED_PER_READ = 8
 PIECES_READ = 12
 FILES_READ = 200
 
@@ -37,6 +39,8 @@ class Survey:
     articles: int
     sample: pa.Table
     """Articles from the start of pieces all over the source. `source_row` is not exact in spans of JSON Lines."""
+    is_start_only: bool
+    """Some file was too big to get through, so the sample may lack languages."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class _Look:
     readings: list[Reading]
     scale: float
     """The piece over the part of it that was read."""
+    is_start_only: bool
 
 
 def survey(source: SourceSettings, project_folder: Path) -> Survey:
@@ -57,7 +62,7 @@ def survey(source: SourceSettings, project_folder: Path) -> Survey:
         alike = [piece for piece in pieces if piece.origins[0].format == format]
         chosen = _spread_by_size(alike)
         for piece, stands_for in chosen:
-            looks.append(_look_at(piece, READ_BYTES // len(chosen)))
+            looks.append(_look_at(piece, READ_BYTES // len(chosen), len(alike) < PIECES_READ))
             scales.append(looks[-1].scale * stands_for)
     sizes = [int(text_sizes(look.articles).sum()) for look in looks]
     text_bytes = round(np.dot(sizes, scales))
@@ -71,7 +76,10 @@ def survey(source: SourceSettings, project_folder: Path) -> Survey:
     about = "" if all(scale == 1 for scale in scales) else "about "
     lines = [f"{_files(listing)}: {about}{count:,} articles, {text_bytes / 1e6:,.1f} MB of text"]
     lines += [f"kind: {_kind(source, sample)}"] if len(sample) else []
-    return Survey(lines + _understood(listing, looks, sample), text_bytes, count, sample)
+    lines += _understood(listing, looks, sample)
+    if is_start_only := any(look.is_start_only for look in looks):
+        lines.append("only the start was read, so other languages and dates may follow")
+    return Survey(lines, text_bytes, count, sample, is_start_only)
 
 
 def _kind(source: SourceSettings, sample: pa.Table) -> str:
@@ -93,17 +101,33 @@ def _spread_by_size(pieces: list[Piece]) -> list[tuple[Piece, float]]:
     return [(pieces[index], times * step / pieces[index].size) for index, times in hits.items()]
 
 
-def _look_at(piece: Piece, budget: int) -> _Look:
+def _look_at(piece: Piece, budget: int, is_alone: bool) -> _Look:
+    """A file that is one of few, and cannot be entered in the middle, is skimmed: it may be sorted by language."""
     origins = _spread(piece.origins, FILES_READ)
     readings = [Reading(origin, piece.settings, piece.span, sampling=True) for origin in origins]
-    batches = list(batches_of((reading, _start_of(reading, budget // len(readings))) for reading in readings))
+    skims = is_alone and len(origins) == 1 and piece.span is None
+    weights = [0, 0]
+    if skims:
+        batches = list(batches_of([(readings[0], _thinned(readings[0], budget, weights))]))
+    else:
+        batches = list(batches_of((reading, _start_of(reading, budget // len(readings))) for reading in readings))
     read = sum(reading.share_read * max(reading.origin.size, 1) for reading in readings)
     return _Look(
         pa.concat_tables([ARTICLES.empty_table(), *(articles for articles, _ in batches)]),
         pa.concat_tables([BAD_ROWS.empty_table(), *(bad_rows for _, bad_rows in batches)]),
         readings,
-        sum(max(origin.size, 1) for origin in piece.origins) / read,
+        sum(max(origin.size, 1) for origin in piece.origins) / read * (weights[0] / weights[1] if weights[1] else 1),
+        is_start_only=skims and readings[0].share_read < 1,
     )
+
+
+def _thinned(reading: Reading, budget: int, weights: list[int]) -> Iterator[Item]:
+    """Items from all over the file. `weights` gets those of all that was read, and of all that was taken."""
+    for item in _start_of(reading, SKIMMED_PER_READ * budget):
+        weights[0] += weight(item)
+        if weights[1] <= budget * reading.share_read:
+            weights[1] += weight(item)
+            yield item
 
 
 def _start_of(reading: Reading, budget: int) -> Iterator[Item]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.project.settings import CleanSettings
 from zxell_assets.project.source_settings import Kind
-from zxell_assets.steps import generated_code
+from zxell_assets.steps import bare_numbers, generated_code
 from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.detectors import DETECTORS
 from zxell_assets.steps.repairs.fields import FIELD_REPAIRS
@@ -34,7 +34,7 @@ def clean_batch(batch: Batch, own_steps: Sequence[Step] = (), overrulings: Seque
     runner = Runner(batch, overrulings)
     runner.run(REPAIRS)
     runner.screen(DETECTORS)
-    runner.run([generated_code.detect, *own_steps])
+    runner.run([generated_code.detect, bare_numbers.detect, *own_steps])
     cleaned = Cleaned(runner, batch.signals, *count_personal_data(batch))
     runner.run([mask_personal_data])
     return cleaned

@@ -81,7 +81,9 @@ class Runner:
         for row, findings in found.items():
             if span := next((finding.span for finding in findings if finding.span), None):
                 self.junk[row] = _bytes_of(batch, row)[slice(*span)][:_SHOWN_BYTES].decode(errors="ignore")
-            names = [each.name for each in findings] + [name for name, _ in (saved[row].removed if row in saved else ())]
+            names = [each.name for each in findings] + [
+                name for name, _ in (saved[row].removed if row in saved else ())
+            ]
             (self.cut if row in saved else self.suspect)[row] = sum(Reason[name].bit for name in set(names))
         signals = batch.signals
         shown = [(row, *removed) for row, rest in saved.items() for removed in rest.removed]

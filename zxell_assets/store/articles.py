@@ -105,7 +105,9 @@ class Articles:
     def sources(self) -> Labels:
         """By name. Stores up to format 2 have neither names nor kinds."""
         return (
-            labels_of(self.column("source_name")) if self.has("source_name") else Labels(np.zeros(len(self), np.int64), ["all"])
+            labels_of(self.column("source_name"))
+            if self.has("source_name")
+            else Labels(np.zeros(len(self), np.int64), ["all"])
         )
 
     @cached_property
@@ -146,11 +148,20 @@ class Articles:
         found = [text for part, at in self.by_part(wanted) for text in parts[part].read(self.store, at).tolist()]
         return [found[place] for place in places]
 
+    def contents(self, rows: Sequence[int]) -> dict[int, str]:
+        """As they were read."""
+        found: dict[int, str] = {}
+        for part, within in self.by_part(np.unique(np.array(rows, np.int64))):
+            texts = self.store.read_table(self.chain["raw_articles"].files["articles"][part], ["content"])["content"]
+            found |= dict(
+                zip((within + self.firsts[part]).tolist(), texts.take(within).fill_null("").to_pylist(), strict=True)
+            )
+        return found
+
     def raw(self, row: int) -> dict[str, Any]:
         part, within = next(self.by_part(np.array([row])))
         table = self.store.read_table(self.chain["raw_articles"].files["articles"][part])
         return {**table.take(within).to_pylist()[0], "id": self.ids[row].as_py()}
-
 
 
 def format_day(date: int | np.int64) -> str:

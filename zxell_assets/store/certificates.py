@@ -5,14 +5,16 @@ from typing import Literal, NamedTuple
 
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import ancestors, lineage
-from zxell_assets.store.manifests import Manifest, read_manifest
+from zxell_assets.store.manifests import Manifest, last_made_with, read_manifest
 from zxell_assets.store.parts import every_file, store_of
 from zxell_model.errors import Blocked
-from zxell_assets.store.manifests import last_made_with
 
 type State = Literal["built", "missing", "stale", "blocked"]
 type Chain = dict[str, Manifest]
 """Certificates by asset."""
+
+
+UP_TO_DATE = "up to date"
 
 
 class Standing(NamedTuple):
@@ -33,12 +35,15 @@ def standing(project: Project, asset: str, upstream: Chain) -> Standing:
         if name not in upstream or manifest.inputs.get(name) != upstream[name].content:
             return Standing("stale", f"{name} has changed since it was built", manifest)
     if manifest.failures:
-        failure = manifest.failures[0]
-        return Standing("blocked", f"its check {failure.name} failed: {failure.message}", manifest)
+        return Standing("blocked", why_blocked(manifest), manifest)
     for stored in every_file(manifest.files):
         if not store_of(project).intact(stored):
             return Standing("stale", f"data/{stored.path} is missing, or was changed after its check", manifest)
-    return Standing("built", "up to date", manifest)
+    return Standing("built", UP_TO_DATE, manifest)
+
+
+def why_blocked(manifest: Manifest) -> str:
+    return f"its check {manifest.failures[0].name} failed: {manifest.failures[0].message}"
 
 
 def certified(project: Project, asset: str) -> Chain:

@@ -129,7 +129,7 @@ def _is_cheap(path: str) -> bool:
 
 
 def _referred_to(store: Store) -> dict[str, Stored]:
-    kept = {}
+    kept: dict[str, Stored] = {}
     for path in stored_manifests(store):
         if (body := read_sealed(path)) is None:
             raise Blocked(f"{path} is damaged, so what it refers to is unknown. Run `zxell verify`, then `zxell run`.")

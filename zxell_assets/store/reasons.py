@@ -22,9 +22,11 @@ class Reason(IntEnum):
     empty = 32
     excluded = 33
     generated_code = 34
+    only_a_number = 35
     repeated_link = 40
     exact_duplicate = 41
     near_duplicate = 42
+    collection = 43
     leak = 50
     benchmark_text = 51
 
@@ -36,7 +38,7 @@ class Reason(IntEnum):
 
 SUSPECTS = tuple(reason for reason in Reason if Reason.kept < reason < Reason.empty)
 
-COPIES = (Reason.repeated_link, Reason.near_duplicate)
+COPIES = (Reason.repeated_link, Reason.near_duplicate, Reason.collection)
 """Those that `[[keep]]` can overrule. Of an exact copy, no text is lost."""
 
 MEANINGS = {
@@ -55,10 +57,12 @@ MEANINGS = {
     Reason.empty: "has no text",
     Reason.generated_code: "a minified file, or one that says that a program wrote it",
     Reason.excluded: "left out by [[exclude]] in zxell.toml",
-    Reason.repeated_link: "an earlier article has the same link",
+    Reason.repeated_link: "an earlier or fuller article has the same link",
     Reason.exact_duplicate: "an earlier article has the same text",
-    Reason.near_duplicate: "an earlier article has nearly the same text",
-    Reason.leak: "due for val or test, but mostly contained in a train article",
+    Reason.near_duplicate: "an earlier or fuller article has nearly the same text",
+    Reason.collection: "made of many articles that are also there by themselves",
+    Reason.only_a_number: "nothing but a number, as in a table's row of totals",
+    Reason.leak: "due for val or test, but most of it stands in train",
     Reason.benchmark_text: "holds text from a file in split.benchmarks",
 }
 

@@ -12,14 +12,16 @@ from zxell_assets.store.parts import Files
 from zxell_assets.store.reasons import BOILERPLATE
 
 
-def removed_in(articles: Articles, files: Files, part: int) -> pa.Table:
+def removed_in(articles: Articles, files: Files, part: int, *, with_text: bool = True) -> pa.Table:
     """Row, reason, bytes and text, from the `files` of cleaned_articles. Rows count through all parts."""
     lines = articles.store.read_table(files["edits"][part])
     columns = {"reason": pa.repeat(BOILERPLATE, len(lines)), "bytes": pc.binary_length(lines["text"]).cast(pa.int64())}
     tables = [pa.table({"row": lines["row"].cast(pa.int64()), **columns, "text": lines["text"]})]
     # Stores up to format 2 have no record of anything else.
     if "removed" in files:
-        tables.insert(0, articles.store.read_table(files["removed"][part]))
+        tables.insert(
+            0, articles.store.read_table(files["removed"][part], None if with_text else ["row", "reason", "bytes"])
+        )
     table = pa.concat_tables(tables, promote_options="permissive")
     return table.set_column(0, "row", pc.add(table["row"], int(articles.firsts[part])))
 

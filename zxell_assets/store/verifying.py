@@ -110,7 +110,10 @@ def _owners(project: Project) -> dict[Stored, str | None]:
     graph, outdated = lineage(project), set[str]()
     for asset in (name for name in dict.fromkeys([*graph, *manifests]) if name in manifests and "." not in name):
         manifest = manifests[asset]
-        if any(name in outdated or name not in manifests or manifests[name].content != was for name, was in manifest.inputs.items()):
+        if any(
+            name in outdated or name not in manifests or manifests[name].content != was
+            for name, was in manifest.inputs.items()
+        ):
             outdated.add(asset)
         for stored in every_file(manifest.files):
             # A rebuild replaces such files under the names that they had, and a withdrawal edits some.

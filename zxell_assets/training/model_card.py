@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import excerpt
 from zxell_assets.show.report.figures import bytes_by_source, funnel, kinds_of_sources, tokens_by_language
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Facts
-from zxell_model.runs import CURVES_FILE, RunState
-from zxell_assets.project.folder import Project
 from zxell_assets.tokens.shards.sets import withdrawn_runs
 from zxell_model.files import write_atomically
-from zxell_model.runs import CARD_FILE, runs_in
+from zxell_model.runs import CARD_FILE, CURVES_FILE, RunState, runs_in
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.")
 _LONGEST_CELL = 1000

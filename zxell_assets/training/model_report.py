@@ -10,6 +10,7 @@ from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome
 from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.shards.sets import certificates_of, withdrawn_runs
 from zxell_assets.training.curves import draw_curves
 from zxell_assets.training.model_card import model_card
 from zxell_assets.training.stage import certified_corpus, run_of
@@ -17,7 +18,6 @@ from zxell_model.articles import is_among
 from zxell_model.escaping import harmless
 from zxell_model.runs import CARD_FILE, CURVES_FILE, load_tokenizer, read_log, trained_on
 from zxell_model.scores import Score
-from zxell_assets.tokens.shards.sets import certificates_of, withdrawn_runs
 
 REPORT_FILE = "report.json"
 PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80

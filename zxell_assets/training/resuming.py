@@ -1,6 +1,7 @@
 """Going on with a run that was stopped, on the set of shards that it began with."""
 
 from pathlib import Path
+from shlex import quote
 
 from zxell_assets.project.folder import Project
 from zxell_assets.store.certificates import certified, standing
@@ -10,7 +11,6 @@ from zxell_assets.tokens.shards.sets import shards_of, why_its_set_is_withdrawn
 from zxell_model.errors import Blocked
 from zxell_model.findings import read_findings
 from zxell_model.runs import RunState, runs_in
-from shlex import quote
 
 
 def stopped_run(project: Project) -> RunState | None:
@@ -42,11 +42,11 @@ def shards_to_resume(project: Project, run: RunState) -> Path:
     if state not in ("built", "blocked"):
         raise Blocked(f"cleaned_articles has no verdict, so {run.folder.name} cannot go on: {why}. Run: zxell run")
     if cause := why_its_set_is_withdrawn(project, run):
-        name, left = run.folder.name, run.steps - run.step
+        name, left, mended = run.folder.name, run.steps - run.step, quote(f"{run.folder.name}-mended")
         raise Blocked(
             f"{name} stopped at step {run.step:,} of {run.steps:,}, and its set of shards is withdrawn: {cause}.\n"
             "To go on from its checkpoint on the mended set, add this to the command:\n\n"
-            f"--set train.init_from={quote(name)} --set train.steps={left} --set train.name={quote(f'{name}-mended')}\n\n"
+            f"--set train.init_from={quote(name)} --set train.steps={left} --set train.name={mended}\n\n"
             f"To start afresh, move {run.folder} away."
         )
     folder = shards_of(project, run)

@@ -1,30 +1,29 @@
 """`s_baseline_checkpoint`: a model trained on the certified shards, under the canary's watch."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from zxell_assets.corpus.splits.boundaries import VAL
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import excerpt, listed
-from zxell_assets.store.articles import Articles
-from zxell_assets.store.certificates import Chain
+from zxell_assets.store.building import Build, materialize
+from zxell_assets.store.certificates import Chain, certified, certified_upstream
 from zxell_assets.store.manifests import Check, Manifest, Outcome
 from zxell_assets.store.parts import store_of
+from zxell_assets.tokens.shards.sets import keep_published_set, members_path
 from zxell_assets.training.progress import following
+from zxell_assets.training.resuming import shards_to_resume, stopped_run
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.findings import CANARY_FILE, CanaryTripped, EasyArticle, Findings
 from zxell_model.launch import launch
 from zxell_model.runs import LogLine, RunState, open_run, run_folder
-from zxell_model.shard_format import INDEX_FILE, ShardIndex, read_index
-from functools import partial
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from zxell_assets.corpus.splits.boundaries import VAL
-from zxell_assets.store.building import Build, materialize
-from zxell_assets.store.certificates import certified, certified_upstream
-from zxell_assets.tokens.shards.sets import keep_published_set, members_path
-from zxell_assets.training.resuming import shards_to_resume, stopped_run
+from zxell_model.shard_format import INDEX_FILE, ShardIndex
 
 ASSET, CANARY = "s_baseline_checkpoint", "canary"
 LISTED_ARTICLES = 20

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zxell_assets.corpus.gate.decisions import as_toml
+from zxell_assets.corpus.gate.remedies import inline_lists, remedy
 from zxell_assets.corpus.gate.shares import name_suspects, shares_that_count
 from zxell_assets.corpus.splits.benchmarks import benchmark_index, has_benchmark_text
 from zxell_assets.corpus.splits.boundaries import REJECTED, TEST, VAL
@@ -140,5 +140,5 @@ def _check_suspects(project: Project, ledger: pa.Table, parts: list[Stored], cor
         lines.append("The view rejected_translations lists them all. Mend their source or the translator.")
         if len(rows) <= _LISTED_IDS:
             rule = Exclusion(lang=label, ids=tuple(ledger["id"].take(rows).to_pylist()))
-            lines += ["Or add this to zxell.toml:", "", as_toml(rule)]
+            lines += remedy("Or leave them out", [rule], inline_lists(project))
     return Check(name="suspect_share", passed=bool(passed), message="\n".join(lines))

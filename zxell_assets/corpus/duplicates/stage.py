@@ -1,4 +1,4 @@
-"""`unique_articles`: of repeated links, exact copies and near-copies, the earliest stays."""
+"""`unique_articles`: of repeated links, exact copies and near-copies, the earliest stays, unless it is a stub."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +8,10 @@ from zxell_assets.corpus.duplicates.comparing import Comparer
 from zxell_assets.corpus.duplicates.near import find_near_copies
 from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.gate.findings import count_reasons
+from zxell_assets.corpus.gate.remedies import remedy
 from zxell_assets.kernels.hashing import Hashes, combine, hash_texts, is_shared
 from zxell_assets.project.folder import Project
+from zxell_assets.project.settings import Exclusion
 from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.store.articles import Articles, Rows
 from zxell_assets.store.certificates import Chain
@@ -20,16 +22,20 @@ from zxell_assets.store.reasons import Reason
 # A link with this many different texts is a section or a live page, and does not name one article.
 _TEXTS_OF_A_LISTING = 5
 _HEADLINES_OF_A_STAND_IN = 20
+# A footer or a correction adds less than a quarter to a text.
+_STUB_SHARE = 0.8
 
 
 def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
     articles = Articles(store_of(project), upstream)
     reasons, hashes = articles["reason"], articles["text_hash"]
-    decisions = Decisions(articles, project.settings)
+    decisions = Decisions(articles, project)
+    sizes = articles["bytes"]
     original = np.full(len(articles), -1, np.int32)
     rows = _earliest_first(articles, np.flatnonzero(reasons == Reason.kept), hashes)
 
     def remove(pairs: Rows, reason: Reason) -> Rows:
+        pairs = _with_the_fuller_first(pairs, sizes)
         pairs = pairs[~decisions.overruled(reason.name)[pairs[:, 1]]]
         original[pairs[:, 1]], reasons[pairs[:, 1]] = pairs[:, 0], reason
         return np.extract(reasons[rows] == Reason.kept, rows)
@@ -58,7 +64,7 @@ def remove_duplicates(project: Project, upstream: Chain) -> Outcome:
         "_columns": ledger.column_names,
     }
     files = {"ledger": [store_of(project).put_table("ledger", ledger)], "overlaps": [comparer.save()]}
-    return Outcome(files, facts, [_check_stand_ins(articles, copies)])
+    return Outcome(files, facts, [_check_stand_ins(articles, copies, decisions)])
 
 
 def _earliest_first(articles: Articles, rows: Rows, hashes: Hashes) -> Rows:
@@ -67,6 +73,20 @@ def _earliest_first(articles: Articles, rows: Rows, hashes: Hashes) -> Rows:
     ties = hashes[rows] >> np.uint64(24) << np.uint64(24) | ids[rows] >> np.uint64(40)
     rows = rows[np.argsort(ties)]
     return np.take(rows, np.argsort(articles.dates[rows], kind="stable"))
+
+
+def _with_the_fuller_first(pairs: Rows, sizes: Rows) -> Rows:
+    """Where the version that would stay is a stub, the earliest of the full ones takes its place."""
+    fullest = sizes.copy()
+    np.maximum.at(fullest, pairs[:, 0], sizes[pairs[:, 1]])
+    is_full = sizes[pairs] >= _STUB_SHARE * fullest[pairs[:, :1]]
+    places = np.flatnonzero(~is_full[:, 0] & is_full[:, 1])
+    stubs, firsts = np.unique(pairs[places, 0], return_index=True)
+    heirs = pairs[places[firsts], 1]
+    stays, swapped = np.arange(len(sizes)), pairs.copy()
+    stays[stubs] = heirs
+    swapped[:, 0], swapped[places[firsts], 1] = stays[pairs[:, 0]], stubs
+    return swapped
 
 
 def _repeats(rows: Rows, keys: Hashes) -> Rows:
@@ -86,7 +106,7 @@ def _repeated_links(rows: Rows, links: Hashes, hashes: Hashes) -> Rows:
     return pairs[~np.isin(pairs[:, 0], firsts[other_texts + 1 >= _TEXTS_OF_A_LISTING])]
 
 
-def _check_stand_ins(articles: Articles, copies: Rows) -> Check:
+def _check_stand_ins(articles: Articles, copies: Rows, decisions: Decisions) -> Check:
     """A notice in words that the detectors do not know still shows here, as one text under many headlines."""
     channels = articles.channels
     copies = copies[channels.codes[copies[:, 0]] == channels.codes[copies[:, 1]]]
@@ -102,7 +122,10 @@ def _check_stand_ins(articles: Articles, copies: Rows) -> Check:
             lines.append(
                 f"  {lang}, {excerpt(name, 80)}: {count:,} copies of {excerpt(kept, 60)}: {excerpt(text, 100)}"
             )
-        lines.append(
-            "One copy stays. If the collector is being turned away, mend it and list that id under [[exclude]]."
+        rule = Exclusion(ids=tuple(articles.ids.take(rows).to_pylist()))
+        lines += remedy(
+            "One copy stays. If the collector is being turned away, mend it, and leave out every copy",
+            [rule],
+            decisions.inline,
         )
-    return Check(name="stand_in_texts", passed=not rows, blocking=False, message="\n".join(lines))
+    return Check(name="stand_in_texts", passed=not rows, blocking=False, message="\n".join(lines).strip())

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import date
+from typing import Any
 
 import numpy as np
 
-from zxell_assets.corpus.gate.decisions import as_toml
 from zxell_assets.corpus.gate.findings import Findings
+from zxell_assets.corpus.gate.remedies import remedy
 from zxell_assets.project.settings import Exclusion, Keep
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.project.wording import counted, excerpt, percent
@@ -15,6 +16,9 @@ from zxell_assets.store.articles import NO_DATE, Rows, Selection, format_day
 from zxell_assets.store.reasons import SUSPECTS
 
 _CHANNELS_SHOWN = 8
+# A tenth of what the gate allows.
+_STRAY_SHARE = 0.001
+_FEWEST_FOR_A_WHOLE_CHANNEL = 5
 
 
 def period(dates: Rows) -> str:
@@ -49,20 +53,22 @@ def example_lines(findings: Findings, rows: list[int]) -> Iterator[str]:
 def explain_suspects(findings: Findings, suspects: Selection, among: Selection, lang: str) -> list[str]:
     by_size = np.flatnonzero(suspects)[np.argsort(-findings.sizes[suspects], kind="stable")]
     examples = list(dict.fromkeys(int(by_size[len(by_size) * third // 3]) for third in range(3)))
+    codes = _worth_naming(findings, suspects, among)
+    named = suspects & np.isin(findings.articles.channels.codes, codes)
+    exclusions = _exclusions(findings, named, among, lang)
+    keep = Keep(**_covering(findings, named, lang), reasons=_all_reasons(findings, named))
     return [
         f"Reasons: {', '.join(findings.reason_names(suspects))}",
         "Channels:",
         *channel_lines(findings, suspects, among),
         "Examples:",
         *example_lines(findings, examples),
-        "Mend the source, or leave them out by adding this to the end of zxell.toml:",
-        "",
-        as_toml(exclusion := _exclusion(findings, suspects, among, lang)),
-        "",
-        f"If the text is sound, {kind_advice(findings, suspects)}overrule these rules instead:",
-        "",
-        as_toml(Keep(**exclusion.model_dump(exclude={"reasons"}), reasons=_all_reasons(findings, suspects))),
-        "",
+        *remedy("Mend the source, or leave them out", exclusions, findings.decisions.inline),
+        *remedy(
+            f"If the text is sound, {kind_advice(findings, suspects)}overrule these rules",
+            [keep],
+            findings.decisions.inline,
+        ),
     ]
 
 
@@ -80,27 +86,45 @@ def _all_reasons(findings: Findings, suspects: Selection) -> tuple[str, ...]:
     return tuple(reason.name for reason in SUSPECTS if found & reason.bit)
 
 
-def _exclusion(findings: Findings, suspects: Selection, among: Selection, lang: str) -> Exclusion:
-    """Whole channels where they are mostly junk, since the rest is then in doubt too. Else only their suspects."""
-    channels, dates = findings.articles.channels, findings.articles.dates
+def _worth_naming(findings: Findings, suspects: Selection, among: Selection) -> list[int]:
+    """A stray suspect elsewhere is no reason to name its channel."""
     codes = worst_channels(findings, suspects)
-    shares = np.cumsum(findings.bytes(channels, suspects)[codes])
-    # A stray suspect elsewhere is no reason to name its channel.
-    codes = codes[: np.searchsorted(shares, shares[-1] - 0.001 * findings.sizes[among].sum()) + 1]
-    named = suspects & np.isin(channels.codes, codes)
-    first, last = dates[named].min(), dates[named].max()
-    is_dated = last != NO_DATE
-    covered = among & np.isin(channels.codes, codes) & ((dates >= first) & (dates <= last) | ~is_dated)
-    mostly_junk = 2 * (named & findings.suspects).sum() > covered.sum() and (among & findings.kept & ~covered).any()
-    cut_out = _all_reasons(findings, named & findings.kept)
-    return Exclusion(
-        sources=_sources_of(findings, named) if NO_CHANNEL in (channels.names[code] for code in codes) else (),
-        channels=tuple(channels.names[code] for code in codes),
-        lang=lang,
-        since=date.fromisoformat(format_day(first)) if is_dated else None,
-        until=date.fromisoformat(format_day(last)) if is_dated else None,
-        reasons=() if mostly_junk else tuple(dict.fromkeys([*findings.reason_names(named), *cut_out])),
-    )
+    lost = np.where(findings.kept, findings.cut_bytes, findings.sizes) * suspects
+    shares = np.cumsum(np.bincount(findings.articles.channels.codes, lost)[codes])
+    return codes[: np.searchsorted(shares, shares[-1] - _STRAY_SHARE * findings.sizes[among].sum()) + 1]
+
+
+def _exclusions(findings: Findings, named: Selection, among: Selection, lang: str) -> list[Exclusion]:
+    """A whole channel where it is mostly junk, since the rest is then in doubt too. Of the others only the junk."""
+    channels, dates, rules, rest = findings.articles.channels, findings.articles.dates, [], named.copy()
+    for code in worst_channels(findings, named)[:_CHANNELS_SHOWN]:
+        own = named & (channels.codes == code)
+        first, last = dates[own].min(), dates[own].max()
+        covered = among & (channels.codes == code) & ((dates >= first) & (dates <= last) | (last == NO_DATE))
+        count = (own & findings.suspects).sum()
+        if (
+            count >= _FEWEST_FOR_A_WHOLE_CHANNEL
+            and 2 * count > covered.sum()
+            and (among & findings.kept & ~covered).any()
+        ):
+            rules.append(Exclusion(**_covering(findings, own, lang)))
+            rest &= ~own
+    if rest.any():
+        reasons = dict.fromkeys([*findings.reason_names(rest), *_all_reasons(findings, rest & findings.kept)])
+        rules.append(Exclusion(**_covering(findings, rest, lang), reasons=tuple(reasons)))
+    return rules
+
+
+def _covering(findings: Findings, named: Selection, lang: str) -> dict[str, Any]:
+    channels, dates = findings.articles.channels, findings.articles.dates[named]
+    names = tuple(channels.names[code] for code in worst_channels(findings, named))
+    keys = {"sources": _sources_of(findings, named) if NO_CHANNEL in names else (), "channels": names, "lang": lang}
+    if dates.max() == NO_DATE:
+        return keys
+    return keys | {
+        "since": date.fromisoformat(format_day(dates.min())),
+        "until": date.fromisoformat(format_day(dates.max())),
+    }
 
 
 def _sources_of(findings: Findings, selection: Selection) -> tuple[str, ...]:

@@ -10,8 +10,7 @@ from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
 from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.articles import Articles, Selection
-from zxell_assets.store.manifests import Check, read_manifest
-from zxell_assets.store.manifests import Manifest
+from zxell_assets.store.manifests import Check, Manifest
 
 # A batch is small, so its share swings more than the corpus's.
 _BATCH_LIMIT_FACTOR = 5

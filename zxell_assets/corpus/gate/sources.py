@@ -1,12 +1,13 @@
 """Where one rule takes much of a source, the rule is as likely to be wrong as the source. A person must say which."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from zxell_assets.corpus.gate.decisions import as_toml
 from zxell_assets.corpus.gate.explaining import kind_advice
 from zxell_assets.corpus.gate.findings import FEWEST_BYTES, Findings
+from zxell_assets.corpus.gate.remedies import remedy
 from zxell_assets.project.settings import Exclusion, Keep
 from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.articles import Rows
@@ -28,22 +29,21 @@ def check_sources(findings: Findings) -> Check:
         np.bincount(rows, sizes, len(present)) for name, (rows, sizes) in findings.edits.items() if name in losses
     )
     totals = np.bincount(sources.codes, sum(edited, findings.sizes) * present)
-    lines = []
+    lines, inline = [], findings.decisions.inline
     for reason, lost in losses.items():
         lost = lost * (present & ~findings.decisions.accepted(reason))
         limit = _MOST_JUNK if reason in (each.name for each in SUSPECTS) else _MOST_OF_ANYTHING_ELSE
         taken = np.bincount(sources.codes, lost)
         for code in np.flatnonzero((taken > limit * totals) & (taken >= FEWEST_BYTES)):
             name, is_hit = sources.names[code], (lost > 0) & (sources.codes == code)
+            keys: dict[str, Any] = {"sources": (name,), "reasons": (reason,)}
             lines += [
                 f"{excerpt(name)}: {reason} takes {percent(taken[code] / totals[code])} of the source's bytes "
                 f"({counted(is_hit.sum(), 'article')}); the limit is {percent(limit)}.",
                 f"That is: {meaning_of(reason)}. Examples:",
                 *_examples(findings, np.flatnonzero(is_hit)[:3].tolist(), reason),
-                "If the rule is right, mend the source, or add this to the end of zxell.toml:",
-                f"\n{as_toml(Exclusion(sources=(name,), reasons=(reason,)))}\n",
-                f"If the text is sound, {kind_advice(findings, is_hit)}overrule the rule:",
-                f"\n{as_toml(Keep(sources=(name,), reasons=(reason,)))}\n",
+                *remedy("If the rule is right, mend the source, or agree to it", [Exclusion(**keys)], inline),
+                *remedy(f"If the text is sound, {kind_advice(findings, is_hit)}overrule it", [Keep(**keys)], inline),
             ]
     verdict = "No rule takes a large share of any source."
     return Check(name="source_share", passed=not lines, message="\n".join(lines).strip() or verdict)

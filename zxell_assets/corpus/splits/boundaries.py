@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # `zxell trace` has no time to import numba.
     from zxell_assets.kernels.hashing import Hashes
 
 TRAIN, VAL, TEST, REJECTED = 0, 1, 2, 255
+FEW_DATES = "by date, then by hash: few dates"
 _HELD_OUT_SHARE = 0.1
 FEWEST_TO_SPLIT = round(2 / _HELD_OUT_SHARE)
 # A feed in a time zone ahead of ours may be dated tomorrow.
@@ -54,6 +55,9 @@ def timeline_of(lang: str, rows: Rows, dates: Rows, hashes: Hashes, settings: Sp
         return Timeline(lang, len(rows), rows[:0], "too small: trains only")
     if len(dated) < 2:
         return Timeline(lang, len(rows), by_hash, "by hash: no dates")
+    if len(dated) < min(settings.val_articles + settings.test_articles, int(len(rows) * _HELD_OUT_SHARE)):
+        undated = by_hash[~np.isin(by_hash, dated)]
+        return Timeline(lang, len(rows), np.concatenate([newest_first, undated]), FEW_DATES)
     return Timeline(lang, len(rows), newest_first, "by date")
 
 

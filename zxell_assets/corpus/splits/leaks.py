@@ -28,21 +28,61 @@ _KEYS_IN_A_BUCKET = 4
 # Each needs a copy of the keys, so there are few.
 _SEARCHES = 4
 _PAIRS_AT_ONCE = 2000
+# About fifty words. Two reports of one speech share shorter passages, and neither is made of the other.
+_FEWEST_KEYS_IN_A_PIECE = 8
+_HUGE_BESIDE = 100
+# A round-up has a handful of stories. Whatever has this many among the newest tenth is an archive of its own.
+_FEWEST_IN_A_COLLECTION = 10
 
 type Sketch = NDArray[np.uint32]
 
 
-def find_containers(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Rows:
-    """Pairs of one of `rows` and one of `others` that holds most of it."""
-    store, parts = articles.store, articles.chain["cleaned_articles"].files["sketches"]
+class Sharing(NamedTuple):
+    """What some articles have in common with others."""
+
+    containers: Rows
+    """Pairs of an article and one that holds most of it."""
+    pieces: Rows
+    """For articles that others hold piece by piece: the article, one of its keys, one that has it, and how many keys
+    the article has."""
+    collections: Rows
+    """Articles that are made of many others."""
+
+    def and_(self, other: Sharing) -> Sharing:
+        return Sharing(*map(np.concatenate, zip(self, other, strict=True)))
+
+    def leaks(self, is_held_out: Selection, is_train: Selection) -> Rows:
+        """Pairs of a held-out article that mostly stands in train, and a train article that has some or all of it."""
+        whole = self.containers[is_held_out[self.containers[:, 0]] & is_train[self.containers[:, 1]]]
+        pieces = self.pieces[is_held_out[self.pieces[:, 0]] & is_train[self.pieces[:, 2]]]
+        pieces = pieces[np.unique(pieces[:, 0] << 32 | pieces[:, 1], return_index=True)[1]]
+        _, firsts, found = np.unique(pieces[:, 0], return_index=True, return_counts=True)
+        return np.concatenate([pieces[firsts[found >= MOSTLY * pieces[firsts, 3]]][:, [0, 2]], whole])
+
+
+NO_SHARING = Sharing(np.empty((0, 2), np.int64), np.empty((0, 4), np.int64), np.empty(0, np.int64))
+
+
+def find_sharing(project: Project, articles: Articles, rows: Rows, others: Selection, comparer: Comparer) -> Sharing:
+    """Of `rows` with `others`."""
+    store, parts, sizes = articles.store, articles.chain["cleaned_articles"].files["sketches"], articles["bytes"]
     keys, owners = _entries(
         (store.read_table(parts[part]).take(within)["sketch"], within + articles.firsts[part])
         for part, within in articles.by_part(np.sort(rows))
     )
     groups = [(parts[n::_SEARCHES], articles.firsts[n:-1:_SEARCHES]) for n in range(min(len(parts), _SEARCHES))]
     tasks = [Task((store, own, firsts, others, keys, owners), sum(part.size for part in own)) for own, firsts in groups]
-    proposed = _proposed(keys, owners, run_all(project, "Looking for leaks", _search_parts, tasks), len(articles))
-    return proposed[comparer.compare(proposed)["shared"][:, 0] >= MOSTLY]
+    pairs, shares, pieces = _proposed(
+        keys, owners, run_all(project, "Looking for leaks", _search_parts, tasks), len(articles)
+    )
+    # A comparison reads both texts, so a huge one would be read for every article that it holds.
+    is_huge, is_contained = sizes[pairs[:, 1]] > _HUGE_BESIDE * sizes[pairs[:, 0]].astype(np.int64), shares >= MOSTLY
+    is_contained[~is_huge] = comparer.compare(pairs[~is_huge])["shared"][:, 0] >= MOSTLY
+    held, holders = pairs[is_contained].T
+    # The rows that were searched for are a sample of those that a collection may hold.
+    made_of_others = np.bincount(holders, sizes[held], len(sizes)) * others.sum() / len(rows) >= MOSTLY * sizes
+    smaller = np.bincount(holders, sizes[held] < MOSTLY * sizes[holders], len(sizes))
+    return Sharing(pairs[is_contained], pieces, np.flatnonzero(made_of_others & (smaller >= _FEWEST_IN_A_COLLECTION)))
 
 
 class Sketched(NamedTuple):
@@ -63,7 +103,7 @@ def containers_among(held: Sketched, holders: Sketched) -> Rows:
     if not (len(keys) and len(holders.texts)):
         return np.empty((0, 2), np.int64)
     others = np.ones(first + len(holders.texts), np.bool_)
-    proposed = _proposed(keys, owners, [_search([(first, holders.sketches)], others, keys, owners)], first)
+    proposed, *_ = _proposed(keys, owners, [_search([(first, holders.sketches)], others, keys, owners)], first)
     both, overlaps = pa.concat_arrays([held.texts, holders.texts]), np.zeros((len(proposed), 2), SIDE)
     for start in range(0, len(proposed), _PAIRS_AT_ONCE):
         own = slice(start, start + _PAIRS_AT_ONCE)
@@ -81,16 +121,24 @@ def _entries(sketches: Iterable[tuple[pa.ChunkedArray, Rows]]) -> tuple[Sketch, 
     return (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
 
 
-def _proposed(keys: Sketch, owners: Sketch, found: list[tuple[Bytes, Rows]], texts: int) -> Rows:
+def _proposed(
+    keys: Sketch, owners: Sketch, found: list[tuple[Bytes, Rows]], texts: int
+) -> tuple[Rows, NDArray[np.float64], Rows]:
+    """Pairs of a text and one that may hold most of it, the shares of keys in common, and `Sharing.pieces`."""
     is_stock: Selection = np.stack([seen for seen, _ in found]).sum(axis=0, dtype=np.uint16) > _STOCK
     places, holders = np.concatenate([hits[~is_stock[hits[:, 0]]] for _, hits in found]).T
     first_places = np.maximum.accumulate(np.arange(len(keys)) * (np.diff(keys, prepend=keys[:1]) != 0))
     distinctive = np.bincount(owners[~is_stock[first_places]], minlength=texts)
     counts = np.bincount(first_places, minlength=len(keys))[places]
-    pairs = owners[ranges(places, counts)].astype(np.int64) << 32 | np.repeat(holders, counts)
-    pairs, shared = np.unique(pairs[pairs >> 32 != pairs & 0xFFFFFFFF], return_counts=True)
-    pairs = pairs[shared >= _PROPOSED_SHARE * distinctive[pairs >> 32]]
-    return np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF])
+    places, holders = ranges(places, counts), np.repeat(holders, counts)
+    is_other = owners[places] != holders
+    places, holders = places[is_other], holders[is_other]
+    held = owners[places].astype(np.int64)
+    pairs, pair_of, shared = np.unique(held << 32 | holders, return_inverse=True, return_counts=True)
+    pairs, shares = np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF]), shared / distinctive[pairs >> 32]
+    is_piece = ((shared >= _FEWEST_KEYS_IN_A_PIECE) & (shares < MOSTLY))[pair_of]
+    pieces = np.column_stack([held, places, holders, distinctive[held]])[is_piece]
+    return pairs[shares >= _PROPOSED_SHARE], shares[shares >= _PROPOSED_SHARE], pieces
 
 
 def _search_parts(

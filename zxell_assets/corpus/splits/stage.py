@@ -5,10 +5,20 @@ import pyarrow as pa
 
 from zxell_assets.corpus.account import account_after
 from zxell_assets.corpus.duplicates.comparing import Comparer
+from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.gate.findings import count_reasons
 from zxell_assets.corpus.splits.benchmarks import holds_benchmark_text
-from zxell_assets.corpus.splits.boundaries import FEWEST_TO_SPLIT, REJECTED, TEST, TRAIN, VAL, Timeline, timeline_of
-from zxell_assets.corpus.splits.leaks import find_containers
+from zxell_assets.corpus.splits.boundaries import (
+    FEW_DATES,
+    FEWEST_TO_SPLIT,
+    REJECTED,
+    TEST,
+    TRAIN,
+    VAL,
+    Timeline,
+    timeline_of,
+)
+from zxell_assets.corpus.splits.leaks import NO_SHARING, Sharing, find_sharing
 from zxell_assets.kernels.columns import Bytes
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import counted, excerpt, listed
@@ -41,11 +51,9 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
         raise BadInput(f"split.pinned names {listed(sorted(unknown))}, but no article has that language.")
 
     comparer = Comparer(project, articles, "split_boundaries")
-    splits, containers = _split_without_leaks(project, articles, timelines, unique, comparer)
-    leaked = unique & (splits == REJECTED)
-    reasons[leaked] = Reason.leak
-    sources = containers[leaked[containers[:, 0]]]
-    original[sources[:, 0]] = sources[:, 1]
+    splits, sharing, leaks = _split_without_leaks(project, articles, timelines, unique, comparer)
+    reasons[unique & (splits == REJECTED)] = Reason.collection
+    reasons[leaks[:, 0]], original[leaks[:, 0]] = Reason.leak, leaks[:, 1]
 
     ledger = pa.table({"reason": reasons, "split": splits, "original": original})
     languages = [_describe(articles, timeline, splits) for timeline in sorted(timelines, key=lambda t: -t.articles)]
@@ -53,26 +61,27 @@ def split_articles(project: Project, upstream: Chain) -> Outcome:
         **{f"{name}_articles": int((splits == code).sum()) for code, name in enumerate(("train", "val", "test"))},
         "languages": languages,
         "set_aside": count_reasons(
-            reasons[np.isin(reasons, (Reason.leak, Reason.benchmark_text))], articles.reason_names
+            reasons[np.isin(reasons, (Reason.collection, Reason.leak, Reason.benchmark_text))], articles.reason_names
         ),
         "bytes": account_after(articles, reasons),
         "_months": {timeline.lang: _months(articles.dates[timeline.queue]) for timeline in timelines},
         "_columns": ledger.column_names,
     }
     files = {"ledger": [store_of(project).put_table("ledger", ledger)], "overlaps": [comparer.save()]}
-    return Outcome(files, facts, [*_check_languages(languages), _check_leaks(articles, splits, containers)])
+    return Outcome(files, facts, [*_check_languages(languages), _check_leaks(articles, splits, sharing)])
 
 
 def _split_without_leaks(
     project: Project, articles: Articles, timelines: list[Timeline], unique: Selection, comparer: Comparer
-) -> tuple[Bytes, Rows]:
+) -> tuple[Bytes, Sharing, Rows]:
     """Each rejected leak draws another article into val, which must be searched for in its turn.
 
-    A search reads every sketch, so it takes in those next in line too. Returns the splits, and each held-out article's
-    containers.
+    A search reads every sketch, so it takes in those next in line too. Returns the splits, what was found, and
+    the leaks that were rejected.
     """
     rejected, searched = ~unique, np.zeros(len(articles), np.bool_)
-    containers, searches = np.empty((0, 2), np.int64), 0
+    sharing, all_leaks, searches = NO_SHARING, NO_SHARING.containers, 0
+    is_wanted = Decisions(articles, project).overruled(Reason.collection.name)
     while True:
         splits = np.where(rejected, REJECTED, TRAIN).astype(np.uint8)
         for timeline in timelines:
@@ -85,17 +94,19 @@ def _split_without_leaks(
                 [line.queue[: int(reach * (splits[line.queue] != TRAIN).sum()) + 8] for line in timelines]
             )
             due = due[~searched[due]]
-            containers = np.concatenate([containers, find_containers(project, articles, due, unique, comparer)])
+            sharing = sharing.and_(find_sharing(project, articles, due, unique, comparer))
             searched[due], searches = True, searches + 1
-        leaks = _leaks(splits, containers)
+            if len(collections := sharing.collections[~(rejected | is_wanted)[sharing.collections]]):
+                rejected[collections] = True
+                continue
+        leaks = _leaks(splits, sharing)
         if not len(leaks) or searches > _MOST_SEARCHES:
-            return splits, containers
-        rejected[leaks[:, 0]] = True
+            return splits, sharing, all_leaks
+        rejected[leaks[:, 0]], all_leaks = True, np.concatenate([all_leaks, leaks])
 
 
-def _leaks(splits: Bytes, containers: Rows) -> Rows:
-    held, container = splits[containers].T
-    return np.compress(np.isin(held, (VAL, TEST)) & (container == TRAIN), containers, axis=0)
+def _leaks(splits: Bytes, sharing: Sharing) -> Rows:
+    return sharing.leaks(np.isin(splits, (VAL, TEST)), splits == TRAIN)
 
 
 def _describe(articles: Articles, timeline: Timeline, splits: Bytes) -> dict[str, object]:
@@ -128,6 +139,8 @@ def _check_languages(languages: list[dict[str, object]]) -> list[Check]:
         if row["lang"] not in small and not row[split]
     ]
     advice = "Move its boundaries in split.pinned, or add articles that are dated and do not repeat older ones."
+    undated = [str(row["lang"]) for row in languages if row["method"] == FEW_DATES]
+    few_dates = f"{listed(undated)}: too few articles have a date to fill val and test, so others were chosen by hash."
     too_small = f"{listed(small)}: fewer than {FEWEST_TO_SPLIT} articles, so all go to train and none is evaluated."
     return [
         Check(
@@ -141,12 +154,18 @@ def _check_languages(languages: list[dict[str, object]]) -> list[Check]:
             blocking=False,
             message=f"{too_small}\nAdd articles, or [[exclude]] the language." if small else "Every language is split.",
         ),
+        Check(
+            name="enough_dates",
+            passed=not undated,
+            blocking=False,
+            message=few_dates if undated else "Where there are dates, they are enough to fill val and test.",
+        ),
     ]
 
 
-def _check_leaks(articles: Articles, splits: Bytes, containers: Rows) -> Check:
-    leaks, held = _leaks(splits, containers), int(np.isin(splits, (VAL, TEST)).sum())
-    lines = [f"None of {counted(held, 'val and test article')} is copied in, or mostly contained in, a train article."]
+def _check_leaks(articles: Articles, splits: Bytes, sharing: Sharing) -> Check:
+    leaks, held = _leaks(splits, sharing), int(np.isin(splits, (VAL, TEST)).sum())
+    lines = [f"None of {counted(held, 'val and test article')} mostly stands in train, in one article or in several."]
     if len(leaks):
         ids = [[excerpt(articles.ids[row].as_py(), 60) for row in pair] for pair in leaks[:3].tolist()]
         lines = [

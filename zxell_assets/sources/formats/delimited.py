@@ -30,7 +30,8 @@ class Header(NamedTuple):
 
 def read(reading: Reading) -> Iterator[Item]:
     csv.field_size_limit(RECORD_BYTES)
-    lines = (line.decode(errors="surrogateescape") for line in streams.lines(reading))
+    # Files that were joined have a byte order mark before each header.
+    lines = (line.decode(errors="surrogateescape").removeprefix("\ufeff") for line in streams.lines(reading))
     head = list(islice(lines, HEAD_LINES))
     if len(head) < HEAD_LINES and not any(map(str.strip, head)):
         return

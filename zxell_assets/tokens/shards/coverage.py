@@ -19,7 +19,9 @@ def uncovered_languages(
     articles: Articles, groups: list[Group], processor: SentencePieceProcessor, tokenizer: Manifest
 ) -> dict[str, float]:
     """With their characters per token."""
-    learnt = {row["lang"] for row in tokenizer.facts["languages"]} if tokenizer.facts["origin"].startswith("trained") else ()
+    learnt = (
+        {row["lang"] for row in tokenizer.facts["languages"]} if tokenizer.facts["origin"].startswith("trained") else ()
+    )
     counted = [group.lang for group in groups if len(group.lengths) >= FEWEST_ARTICLES and group.lang not in learnt]
     uncovered = {}
     for lang, texts in sample_texts(articles, _MEASURED_ARTICLES, counted).items():
@@ -32,7 +34,7 @@ def uncovered_languages(
 def check_coverage(uncovered: dict[str, float], *, is_ours: bool) -> Check:
     """Whoever brings a tokenizer may have no choice, so then it only warns."""
     lines = [
-        f"The frozen tokenizer does not cover {excerpt(lang)}: it spells it in bytes, at {rate:.2f} characters per token."
+        f"The frozen tokenizer does not cover {excerpt(lang)}, and spells it in bytes: {rate:.2f} characters per token."
         for lang, rate in uncovered.items()
     ]
     advice = (

@@ -1,26 +1,23 @@
 """`shard_index`: the only list that training reads, written once the files themselves have passed."""
 
-import re
-
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import counted, excerpt, listed
 from zxell_assets.project.workers import Task, run_all
+from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.histograms import RATIO_BINS
 from zxell_assets.store.manifests import Check, Outcome
 from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.shards import audit
-from zxell_assets.tokens.shards.reading import ShardFile
-from zxell_model.files import sha256_of
-from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, write_index
-from zxell_assets.store.articles import Articles
-from zxell_assets.tokens.shards.publishing import publish, working_folder
 from zxell_assets.tokens.shards.coverage import check_coverage, uncovered_languages
+from zxell_assets.tokens.shards.publishing import publish, working_folder
+from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_assets.tokens.shards.withdrawal import members_of
-
+from zxell_model.files import sha256_of
+from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord
 
 
 def index_shards(project: Project, upstream: Chain) -> Outcome:
@@ -126,5 +123,3 @@ def _ratio_histograms(audits: list[audit.ShardAudit]) -> dict[str, list[int]]:
     for lang, ratio in (sampled for shard in audits for sampled in shard.ratios):
         ratios.setdefault(lang, []).append(min(ratio, RATIO_BINS[-1]))
     return {lang: np.histogram(values, RATIO_BINS)[0].tolist() for lang, values in sorted(ratios.items())}
-
-

@@ -1,16 +1,14 @@
 """Which article goes where. In a compact set that depends on the text alone, never on files, ids or workers."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from zxell_assets.corpus.splits.boundaries import REJECTED, TRAIN
-from zxell_assets.store.articles import Articles, Rows
+from zxell_assets.corpus.splits.boundaries import TRAIN
+from zxell_assets.store.articles import Rows
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import FIRST_LANGUAGES, MAX_LANGUAGES
-from collections.abc import Sequence
-from typing import NamedTuple
 
 if TYPE_CHECKING:  # `zxell trace` has no time to import numba.
     from zxell_assets.kernels.columns import Bytes
@@ -70,5 +68,3 @@ def language_order(present: Iterable[str], earlier: Sequence[str] = FIRST_LANGUA
     if len(languages) > MAX_LANGUAGES:
         raise BadInput(f"There are {len(languages)} languages; shards hold {MAX_LANGUAGES}. [[exclude]] the smallest.")
     return languages
-
-

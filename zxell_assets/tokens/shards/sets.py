@@ -1,7 +1,6 @@
 """The sets that runs began with. Each has a folder in the store: its members and certificates stay for as long as a
 run names it, and its shards for as long as such a run is unfinished."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from zxell_assets.store.parts import store_of
 from zxell_assets.store.sealed import read_sealed, write_sealed
 from zxell_assets.tokens.shards.withdrawal import members_of, why_withdrawn
 from zxell_model.errors import Blocked
-from zxell_model.files import link, new_folder, replacing
+from zxell_model.files import link, replacing
 from zxell_model.runs import RunState, read_run, runs_in
 from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, read_index
 
@@ -33,8 +32,8 @@ def keep_published_set(project: Project, chain: Chain) -> Path:
         if members := chain["shard_index"].files.get("members"):
             scratch.write_bytes(store.read(members[0]))
         else:
-            with scratch.open("wb") as file:
-                pq.write_table(members_of(Articles(store, chain)), file)
+            with scratch.open("wb") as sink:
+                pq.write_table(members_of(Articles(store, chain)), sink)
     write_sealed(folder / _CERTIFICATES, chain)
     names = (name for shard in index.shards for name in (shard.tokens_file, shard.langs_file, shard.sources_file))
     files = [project.shards_dir / name for name in (*names, TOKENIZER_FILE, INDEX_FILE)]
@@ -47,10 +46,14 @@ def keep_published_set(project: Project, chain: Chain) -> Path:
 def keep_sets_of_unfinished_runs(project: Project) -> None:
     """For a run that began elsewhere than in `s_baseline_checkpoint`, before an update replaces its shards."""
     store = store_of(project)
-    wanted = {run.data_fingerprint for run in runs_in(project.runs_dir) if not run.finished and not shards_of(project, run)}
+    wanted = {
+        run.data_fingerprint for run in runs_in(project.runs_dir) if not run.finished and not shards_of(project, run)
+    }
     if wanted:
         with store.locked(), suppress(Blocked):
-            if read_index(project.shards_dir).fingerprint in wanted and "shard_index" in (chain := latest_attempts(project)):
+            if read_index(project.shards_dir).fingerprint in wanted and "shard_index" in (
+                chain := latest_attempts(project)
+            ):
                 keep_published_set(project, chain)
 
 

@@ -3,34 +3,24 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from zxell_assets.corpus.splits.boundaries import REJECTED, TRAIN
-from zxell_assets.kernels.columns import Bytes
-from zxell_assets.kernels.hashing import Hashes
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
 from zxell_assets.project.workers import Task, run_all
-from zxell_assets.store.articles import Articles, Labels, Rows, Selection, TextPart
+from zxell_assets.store.articles import Articles, Labels
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Manifest, Outcome, read_manifest
-from zxell_assets.store.parts import Files, Stored, merged, store_of
+from zxell_assets.store.parts import Files, Stored, every_file, merged, store_of
 from zxell_assets.store.tasks import run_stored
-from zxell_assets.tokens.shards.layout import language_order, shard_numbers
-from zxell_assets.tokens.shards.token_parts import encode_part
-from zxell_assets.tokens.shards.writing import PLACE, Places, write_shard
-from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, TRANSLATED_SUFFIX, ShardRecord, SourceLabel
-import pyarrow as pa
-from zxell_assets.store.parts import every_file
-from zxell_model.shard_format import SPLITS
 from zxell_assets.tokens.shards.planning import Supply, plan_set
 from zxell_assets.tokens.shards.publishing import keep_only, lost_files, show_unless_replacing, working_folder
-
-
-
-
+from zxell_assets.tokens.shards.token_parts import encode_part
+from zxell_assets.tokens.shards.writing import write_shard
+from zxell_model.shard_format import SPLITS, TOKENIZER_FILE, ShardRecord
 
 
 def has_shards(project: Project, manifest: Manifest, names: Sequence[str]) -> bool:
@@ -122,8 +112,6 @@ def _translations(project: Project, upstream: Chain) -> Iterator[Supply]:
             )
 
 
-
-
 def _encode(
     project: Project, supplies: list[Supply], model: Stored, origins: list[str], last: Manifest | None
 ) -> Files:
@@ -140,10 +128,6 @@ def _encode(
         key = (origin, hashlib.sha256(supply.hashes.tobytes()).hexdigest())
         tasks.append(Task((supply.part, supply.rows, supply.hashes, model, former), 2 * supply.part.text.size, key))
     return merged(run_stored(project, "Encoding", encode_part, tasks))
-
-
-
-
 
 
 def _count_articles(supplies: list[Supply]) -> list[tuple[int, str, int]]:

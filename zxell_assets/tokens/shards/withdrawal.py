@@ -36,8 +36,10 @@ def why_withdrawn(project: Project, members: Path, *, train_only: bool = False) 
     if not len(table):
         return None
     column = {name: table[name].chunk(0) for name in table.column_names}
-    labels = (labels_of(column[name]) for name in ("source_name", "channel", "lang"))
-    own = Candidates(column["id"], *labels, dates_of(column["pub_date"]), column["row_hash"].to_numpy())
+    sources, channels, langs = (labels_of(column[name]) for name in ("source_name", "channel", "lang"))
+    own = Candidates(
+        column["id"], sources, channels, langs, dates_of(column["pub_date"]), column["row_hash"].to_numpy()
+    )
     excluded, suspects = _judged_since(project, table)
     for rule in (rule for rule in project.settings.exclude if not rule.reasons):
         excluded |= matching(own, rule)

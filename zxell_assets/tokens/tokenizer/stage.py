@@ -1,5 +1,7 @@
 """`tokenizer`: trained once on the train split, or brought by the user, and then frozen."""
 
+from collections.abc import Container
+
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
@@ -9,16 +11,13 @@ from zxell_assets.project.graph import lineage
 from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
-from zxell_assets.store.manifests import Check, Outcome, read_manifest
-from zxell_assets.store.parts import store_of
+from zxell_assets.store.manifests import Check, Manifest, Outcome, last_made_with
+from zxell_assets.store.parts import Stored, store_of
 from zxell_assets.tokens.tokenizer.training import balanced_sample, count_sample, train_model
 from zxell_model.errors import BadInput
 from zxell_model.files import sha256_of
 from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, TOKENIZER_FILE
 from zxell_model.tokenizing import encode
-from collections.abc import Container
-from zxell_assets.store.manifests import Manifest, last_made_with
-from zxell_assets.store.parts import Stored
 
 _MEASURED_ARTICLES = 100
 
@@ -54,11 +53,15 @@ def _stored(project: Project, model: bytes) -> Stored:
     return store_of(project).put("tokenizer", ".model", model)
 
 
-def sample_texts(articles: Articles, most: int = _MEASURED_ARTICLES, langs: Container[str] | None = None) -> dict[str, list[str]]:
+def sample_texts(
+    articles: Articles, most: int = _MEASURED_ARTICLES, langs: Container[str] | None = None
+) -> dict[str, list[str]]:
     """Some train articles of each language, from as few parts as will do."""
     train, samples = articles["split"] == TRAIN, {}
     for code, lang in enumerate(articles.langs.names):
-        if (langs is None or lang in langs) and len(rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]):
+        if (langs is None or lang in langs) and len(
+            rows := np.flatnonzero(train & (articles.langs.codes == code))[:most]
+        ):
             samples[lang] = [text[:10_000] for text in articles.texts(rows.tolist())]
     return samples
 
