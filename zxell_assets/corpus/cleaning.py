@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.corpus.account import closed, edits_by_reason, opening_account
 from zxell_assets.corpus.boilerplate import Lines, find_boilerplate
+from zxell_assets.corpus.comparing import Columns, Comparison
 from zxell_assets.corpus.gate.checks import check_articles
 from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.gate.findings import Findings, describe
@@ -19,25 +19,25 @@ from zxell_assets.corpus.gate.losses import changes_since, check_losses, fingerp
 from zxell_assets.corpus.gate.new_batch import new_rows
 from zxell_assets.corpus.gate.remedies import keys_of
 from zxell_assets.corpus.gate.shares import name_suspects
-from zxell_assets.corpus.outliers import find_outliers
+from zxell_assets.corpus.learnt_filter import apply_filter
 from zxell_assets.corpus.passes import Rules, clean_part, finish_part
-from zxell_assets.corpus.placeholders import find_placeholders
-from zxell_assets.corpus.truncation import find_cut_off
-from zxell_assets.kernels.hashing import combine, hash_texts
+from zxell_assets.corpus.profile.measures import MEASURES
+from zxell_assets.corpus.profile.telling import told
+from zxell_assets.project.fingerprints import hash_of_named_file
 from zxell_assets.project.folder import Project
 from zxell_assets.project.settings import Settings
 from zxell_assets.project.workers import Task
 from zxell_assets.steps.own_steps import step_files, steps_in
-from zxell_assets.store.articles import DAY, NO_DATE, Articles, Rows, Selection, TextPart
+from zxell_assets.store.articles import DAY, NO_DATE, Articles, Selection, TextPart
 from zxell_assets.store.certificates import Chain, baseline
 from zxell_assets.store.manifests import Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
 from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, Reason
-from zxell_assets.store.repairs import Repair
 from zxell_assets.store.tasks import run_stored
 from zxell_model.errors import BadInput
 
-type Columns = dict[str, NDArray[Any]]
+# Each reads two articles, and a fault in more channels than this is one fault.
+_MOST_DRIFTS_TOLD = 20
 _LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash", "bytes", "overruled")
 
 
@@ -46,20 +46,37 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
     decisions = Decisions(articles, project)
     files = _clean_parts(project, articles, decisions)
     columns, texts = _read_columns(store, files["findings"])
-    witnesses = _compare_articles(articles, columns, decisions)
+    comparison = Comparison(articles, columns, decisions)
+    comparison.by_rules()
     boilerplate = Lines(np.empty(0, np.int64), np.empty(0, np.int32))
     if settings.clean.remove_boilerplate:
-        boilerplate = _find_boilerplate(articles, files["lines"], columns, witnesses, decisions)
+        boilerplate = _find_boilerplate(articles, files["lines"], columns, comparison.witnesses, decisions)
     files |= _finish_parts(project, articles, files["text"], boilerplate)
     columns |= _read_columns(store, files["measures"])[0]
     columns["suspect"][(columns["bytes"] == 0) & (columns["whole_bytes"] > 0)] |= Reason.placeholder_page.bit
-    reasons, names = _reasons(columns, texts["filter"], decisions)
+    verdict, drifts = comparison.by_profile(files["samples"])
+    parts = [TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)]
+    learnt = apply_filter(project, articles, parts, texts["filter"], decisions)
+    files |= learnt.files
+    reasons, names = _reasons(columns, learnt.filters, decisions)
 
-    ledger = pa.table({"reason": reasons, "junk": texts["junk"], **{name: columns[name] for name in _LEDGER_COLUMNS}})
+    ledger = pa.table(
+        {
+            "reason": reasons,
+            "junk": texts["junk"],
+            **{name: columns[name] for name in _LEDGER_COLUMNS},
+            **learnt.columns,
+        }
+    )
     # The raw ledger is kept so that the next batch can be told from this one.
     raw = upstream["raw_articles"]
     files |= {"ledger": [store.put_table("ledger", ledger)], "raw_ledger": raw.files["ledger"]}
     edits = edits_by_reason(articles, files, (columns["whole_bytes"], columns["bytes"]))
+    drifts = sorted(
+        (drift for drift in drifts if (reasons[drift.rows] != Reason.excluded).any()),
+        key=lambda drift: -len(drift.rows),
+    )
+    drifts_told = [told(articles, parts, verdict.counts, drift) for drift in drifts[:_MOST_DRIFTS_TOLD]]
     findings = Findings(
         articles,
         reasons,
@@ -68,7 +85,8 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         columns["repairs"],
         sizes=np.where(reasons == Reason.kept, columns["bytes"], columns["whole_bytes"]),
         junk=texts["junk"],
-        parts=[TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)],
+        parts=parts,
+        drifts=drifts_told,
         files=files,
         edits=edits,
         names=names,
@@ -80,6 +98,7 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
     facts = {
         **describe(findings),
         **changes_since(last, findings),
+        **learnt.facts,
         "bytes": closed(opening, articles.sources, reasons, columns["bytes"], names),
         **({"overruled": _list_overruled(settings, decisions, columns["overruled"])} if settings.keep else {}),
         "boilerplate_lines_removed": len(boilerplate.rows),
@@ -89,20 +108,32 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         "personal_data_masked": settings.clean.mask_personal_data,
         "_sources": fingerprints_of_sources(settings),
         "_columns": ledger.column_names,
+        "_drifts": drifts_told,
+        "_profile": {
+            lang: dict(zip((each.part for each in MEASURES), norms, strict=True))
+            for lang, norms in verdict.norms.items()
+        },
         "_opening_account": opening,
         "_own_reasons": [name for code, name in names.items() if code >= FIRST_OWN_REASON],
         "_inferred_kinds": raw.facts["_inferred_kinds"],
     }
     checks = check_articles(findings, new_rows(articles, last), settings.gate)
-    return Outcome(files, facts, [*checks, *check_losses(articles, last, settings), decisions.check_that_they_match()])
+    return Outcome(
+        files,
+        facts,
+        [*checks, learnt.check, *check_losses(articles, last, settings), decisions.check_that_they_match()],
+    )
 
 
 def _clean_parts(project: Project, articles: Articles, decisions: Decisions) -> Files:
     clean, gate = project.settings.clean, project.settings.gate
-    rules = Rules(clean, gate, step_files(project))
+    hosts = {
+        project.resolve(name): hash_of_named_file(project, "clean.blocked_hosts", name) for name in clean.blocked_hosts
+    }
+    rules = Rules(clean, gate, step_files(project), tuple(hosts.items()))
     for file in rules.step_files:
         steps_in(file)
-    own_code = [hashlib.sha256(file.code).hexdigest() for file in rules.step_files]
+    own_code = [hashlib.sha256(file.code).hexdigest() for file in rules.step_files] + list(hosts.values())
     deciding = (clean.model_dump(exclude={"remove_boilerplate"}), gate.min_zlib_ratio, gate.max_arrows, own_code)
     tasks = []
     for part, rows in zip(articles.chain["raw_articles"].files["articles"], pairwise(articles.firsts), strict=True):
@@ -160,41 +191,6 @@ def _read_columns(store: Store, parts: list[Stored]) -> tuple[Columns, dict[str,
             columns[name][first : first + part.rows] = values
         first += part.rows
     return columns, {name: pa.chunked_array(chunks, pa.string()) for name, chunks in texts.items()}
-
-
-def _compare_articles(articles: Articles, columns: Columns, decisions: Decisions) -> Selection:
-    """Marks the suspects that only other articles give away, and returns one sound copy of each channel's texts."""
-    suspect, sizes = columns["suspect"], columns["whole_bytes"]
-
-    def mark(rows: Rows, reason: Reason) -> None:
-        rows = rows[articles.is_collected[rows]]
-        is_overruled = decisions.overruled(reason.name)[rows]
-        columns["overruled"][rows[is_overruled]] = True
-        suspect[rows[~is_overruled]] |= reason.bit
-
-    mark(np.flatnonzero(columns["is_off_topic"]), Reason.placeholder_page)
-    channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
-    pages = combine(columns["whole_hash"], channels)
-    # The earliest copy speaks for its text, so that the order of the files does not matter.
-    order = np.argsort(pages)
-    starts = np.flatnonzero(np.append(True, np.diff(pages[order]) != 0))
-    dates = articles.dates[order]
-    earliest = order[dates == np.repeat(np.minimum.reduceat(dates, starts), np.diff(starts, append=len(order)))]
-    witnesses = np.zeros(len(articles), np.bool_)
-    witnesses[earliest[np.append(True, np.diff(pages[earliest]) != 0)]] = True
-    witnesses &= (suspect == 0) & (sizes > 0) & articles.is_collected
-
-    placeholders = find_placeholders(columns["notice_hash"], articles["title_hash"])
-    mark(np.flatnonzero(placeholders), Reason.placeholder_page)
-    # The cleaner has already saved what it could from a dump that was cut off.
-    is_whole = (columns["repairs"] & Repair.RESCUED_DUMP.value == 0) & (columns["cut"] == 0)
-    for code in range(len(articles.langs.names)):
-        rows = np.flatnonzero((articles.langs.codes == code) & (suspect == 0))
-        mark(find_cut_off(columns, rows[is_whole[rows]], witnesses), Reason.cut_off)
-        # Where a rule was overruled, the reason for an unusual style is known, and a person has accepted it.
-        mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
-    witnesses &= suspect == 0
-    return witnesses
 
 
 def _find_boilerplate(

@@ -24,12 +24,12 @@ def style_columns(signals: Signals) -> dict[str, NDArray[Any]]:
     words = np.maximum(signals["words"], 1)
     judged = (words >= _FEWEST_WORDS) & (signals["numbers"] < _TABLE_NUMBER_SHARE * words)
     rates = {name: np.where(judged, signals[name] / words, np.nan).astype(np.float32) for name in _STYLE}
-    return {**rates, "words": words}
+    return {**rates, "word_count": words}
 
 
 def find_outliers(columns: Mapping[str, NDArray[Any]], rows: Rows, witnesses: Selection) -> Rows:
     """Among the rows of one language."""
-    function_words, sentences, words = (columns[name][rows] for name in (*_STYLE, "words"))
+    function_words, sentences, words = (columns[name][rows] for name in (*_STYLE, "word_count"))
     usual_function_words, usual_sentences = (_median(rate[witnesses[rows]]) for rate in (function_words, sentences))
     few_of_both = (function_words < usual_function_words / 4) & (sentences < usual_sentences / 4)
     # Each is many times what a text of that length could show by chance.

@@ -1,5 +1,6 @@
 """The two passes over each part. Boilerplate is known only once the first has seen every part."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from zxell_assets.steps.articles import Cleaned, clean_batch
 from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.own_steps import StepFile, steps_in
 from zxell_assets.steps.runner import Overruling
+from zxell_assets.steps.scan.habits import habits_of
+from zxell_assets.steps.web.hosts import hosts_in
 from zxell_assets.store.articles import without_lines
 from zxell_assets.store.parts import Files, Store, Stored
 
@@ -28,6 +31,7 @@ class Rules(NamedTuple):
     clean: CleanSettings
     gate: GateSettings
     step_files: tuple[StepFile, ...]
+    host_files: tuple[tuple[Path, str], ...]
 
 
 def clean_part(
@@ -38,6 +42,7 @@ def clean_part(
     tables, books = [], []
     for rows in groups:
         batch = Batch(table.take(rows) if len(groups) > 1 else table, KINDS[kinds[rows[0]]], rules.clean, rules.gate)
+        batch.blocked_hosts = hosts_in(rules.host_files)
         cleaned = clean_batch(batch, own_steps, [rule._replace(rows=rule.rows[rows]) for rule in overrulings])
         tables.append(_findings(cleaned))
         book = cleaned.runner.book.table()
@@ -69,6 +74,8 @@ def _findings(cleaned: Cleaned) -> pa.Table:
         "read_bytes": pc.binary_length(articles["content"]).fill_null(0).cast(pa.int32()),
         "whole_hash": hash_texts(texts),
         "whole_bytes": pc.binary_length(texts).cast(pa.int32()),
+        "repeated_bytes": signals["repeated_bytes"],
+        "size": signals["size"],
         "is_off_topic": off_topic_notices(articles, signals),
         "notice_hash": notice_hashes(articles, signals),
         **ending_columns(articles["content"], texts),
@@ -80,11 +87,14 @@ def _findings(cleaned: Cleaned) -> pa.Table:
 def finish_part(store: Store, text: Stored, edits: pa.Table) -> Files:
     whole = store.read_table(text)["text"].chunk(0)
     texts, removed = without_lines(whole, edits["row"].to_numpy(), edits["line"].to_numpy())
-    measures = pa.table({"text_hash": hash_texts(texts), "bytes": pc.binary_length(texts).cast(pa.int32())})
+    habits = habits_of(texts)
+    measures = habits.drop_columns("words").append_column("text_hash", [hash_texts(texts)])
+    measures = measures.append_column("bytes", pc.binary_length(texts).cast(pa.int32()))
     signatures, sketches = fingerprint_tables(texts)
     return {
         "edits": [store.put_table("edits", edits.append_column("text", removed))],
         "measures": [store.put_table("measures", measures)],
+        "samples": [store.put_table("samples", habits.select(["words"]), compress=False)],
         "signatures": [store.put_table("signatures", signatures, compress=False)],
         "sketches": [store.put_table("sketches", sketches, compress=False)],
     }

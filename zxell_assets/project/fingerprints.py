@@ -26,6 +26,14 @@ def hash_of_named_file(project: Project, key: str, path: str) -> str:
         raise BadInput(f"{key} names {project.resolve(path)}, which cannot be read: {error.strerror}.") from None
 
 
+def stamps_below(project: Project, pattern: str) -> list[tuple[str, int, int]]:
+    """Name, size and time of each file that a file's name, a folder's or a glob stands for."""
+    path = project.resolve(pattern)
+    roots = [path] if path.exists() else Path(path.anchor).glob(str(path.relative_to(path.anchor)))
+    files = sorted(file for root in roots for file in (root, *root.rglob("*")) if file.is_file())
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
 class Code(NamedTuple):
     """The program that decides a result."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from zxell_assets.project.arms import arms_of, languages_of, settings_of
-from zxell_assets.project.fingerprints import Code, digest, hash_of_code, hash_of_named_file
+from zxell_assets.project.fingerprints import Code, digest, hash_of_code, hash_of_named_file, stamps_below
 from zxell_assets.project.folder import Project
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_model.runs import read_run
@@ -35,9 +35,15 @@ class Recipe:
 
 
 def _cleaning(project: Project) -> object:
-    settings = project.settings
-    steps = [hash_of_named_file(project, "clean.steps", path) for path in settings.clean.steps]
-    return settings.clean, settings.gate, settings.exclude, settings.keep, steps
+    settings, learnt = project.settings, project.settings.filter
+    named = {
+        "clean.steps": settings.clean.steps,
+        "clean.blocked_hosts": settings.clean.blocked_hosts,
+        "filter.examples": [learnt.examples] if learnt and learnt.examples else [],
+    }
+    files = [hash_of_named_file(project, key, path) for key, paths in named.items() for path in paths]
+    examples = [stamps_below(project, path) for path in (*learnt.good, *learnt.bad)] if learnt else []
+    return settings.clean, settings.gate, settings.exclude, settings.keep, learnt, files, examples
 
 
 def _splitting(project: Project) -> object:

@@ -36,6 +36,10 @@ class CleanSettings(Section):
     """Remove lines that recur across many articles of one channel."""
     mask_personal_data: bool = False
     """Replace e-mail addresses with [email] and phone numbers with [phone]."""
+    web_filters: bool = True
+    """Apply the filters of Gopher, C4 and FineWeb to sources of the kind `web`."""
+    blocked_hosts: tuple[str, ...] = ()
+    """Files with a host on each line. Pages of `web` sources from these hosts, or any below them, are set aside."""
     steps: tuple[str, ...] = ()
     """Python files with steps of your own, such as ["rules.py"]. They run after zxell's, in their order."""
 
@@ -104,6 +108,23 @@ class Keep(Decision):
         if kept_out := sorted({"leak", "benchmark_text", "empty", "excluded"}.intersection(self.reasons)):
             raise ValueError(f"`{kept_out[0]}` cannot be overruled")
         return self
+
+
+class FilterSettings(Section):
+    """A classifier that is learnt from examples, and gives each article a score from 0 to 1."""
+
+    good: tuple[str, ...] = ()
+    """Files, folders or globs of text that is wanted."""
+    bad: tuple[str, ...] = ()
+    """The same of text that is not."""
+    examples: str | None = None
+    """A table of texts with labels, beside `good` and `bad` or in their place."""
+    label: str = "label"
+    """Its column of labels: 1, true, yes or good, and 0, false, no or bad."""
+    threshold: float = Field(default=0, ge=0, le=1)
+    """Articles that score less are set aside. At 0 they are only scored."""
+    sources: tuple[str, ...] = ()
+    """The sources that the threshold applies to. Empty: all."""
 
 
 class DedupSettings(Section):
@@ -202,6 +223,7 @@ class Settings(Section):
     tokenizer: TokenizerSettings = TokenizerSettings()
     shards: ShardSettings = ShardSettings()
     train: TrainSettings = TrainSettings()
+    filter: FilterSettings | None = None
     translate: TranslateSettings | None = None
     ablate: AblateSettings | None = None
     compute: ComputeSettings = ComputeSettings()
@@ -222,7 +244,11 @@ class Settings(Section):
         names = self.named_sources
         if len(names) < len(self.sources):
             raise ValueError("two sources have the same `name`")
-        for key, rules in (("exclude", self.exclude), ("keep", self.keep)):
+        for key, rules in (
+            ("exclude", self.exclude),
+            ("keep", self.keep),
+            ("filter", [self.filter] if self.filter else []),
+        ):
             if unknown := [name for rule in rules for name in rule.sources if name not in names]:
                 raise ValueError(f'{key}.sources names "{unknown[0]}", but the sources are {", ".join(names)}')
         return self

@@ -18,6 +18,7 @@ from zxell_assets.steps.repairs.personal_data import count_personal_data, mask_p
 from zxell_assets.steps.runner import Overruling, Runner
 from zxell_assets.steps.scan.signals import Signals
 from zxell_assets.steps.step import Step
+from zxell_assets.steps.web import WEB_FILTERS, hosts
 
 REPAIRS = (*FIELD_REPAIRS, put_headings_first)
 
@@ -34,7 +35,15 @@ def clean_batch(batch: Batch, own_steps: Sequence[Step] = (), overrulings: Seque
     runner = Runner(batch, overrulings)
     runner.run(REPAIRS)
     runner.screen(DETECTORS)
-    runner.run([generated_code.detect, bare_numbers.detect, *own_steps])
+    runner.run(
+        [
+            generated_code.detect,
+            bare_numbers.detect,
+            hosts.detect,
+            *(WEB_FILTERS if batch.clean.web_filters else ()),
+            *own_steps,
+        ]
+    )
     cleaned = Cleaned(runner, batch.signals, *count_personal_data(batch))
     runner.run([mask_personal_data])
     return cleaned

@@ -1,7 +1,8 @@
 """What a step is given: texts of one kind, as the steps before it have left them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +38,10 @@ class Batch:
         """Hints that one repair leaves for the next; see `repairs.characters`."""
         self.repairs = np.zeros(len(articles), np.uint8)
         """`Repair` flags."""
+        self.preformatted: dict[int, list[str]] = {}
+        """By row, the blocks of a page that keep their shape."""
+        self.blocked_hosts = frozenset[str]()
+        self._shared: dict[object, Any] = {}
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -68,6 +73,12 @@ class Batch:
         """One scan that every step shares."""
         return measure(self.texts, self.language_bits)
 
+    def shared[Result](self, measure: Callable[[Batch], Result]) -> Result:
+        """Computed once for all steps, until a text changes."""
+        if measure not in self._shared:
+            self._shared[measure] = measure(self)
+        return cast(Result, self._shared[measure])
+
     def strings(self, among: NDArray[np.bool_] | None = None) -> Iterator[tuple[int, str]]:
         """Each row with its text."""
         rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
@@ -85,6 +96,7 @@ class Batch:
     def replace(self, texts: pa.Array | Mapping[int, str]) -> NDArray[np.int64]:
         """For the runner. Returns how many bytes shorter each text has become."""
         self.__dict__.pop("signals", None)
+        self._shared.clear()
         if isinstance(texts, pa.Array):
             before, self._texts = self.texts, texts
             return np.asarray(pc.binary_length(before)) - np.asarray(pc.binary_length(texts))

@@ -13,10 +13,10 @@ import xxhash
 from zxell_assets.project.folder import Project
 from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.step import Finding, Step
-from zxell_assets.store.reasons import BOILERPLATE, REPAIR_MEANINGS, Reason
+from zxell_assets.store.reasons import BOILERPLATE, QUALITY_MEANINGS, REPAIR_MEANINGS, Reason
 from zxell_model.errors import BadInput
 
-_TAKEN_NAMES = {*Reason.__members__, *REPAIR_MEANINGS, BOILERPLATE, "read"}
+_TAKEN_NAMES = {*Reason.__members__, *REPAIR_MEANINGS, *QUALITY_MEANINGS, BOILERPLATE, "read"}
 
 
 class StepFile(NamedTuple):

@@ -114,6 +114,8 @@ def _views(store: Store, chain: Chain) -> Iterator[tuple[str, str]]:
         for asset in ("cleaned_articles", "unique_articles", "split_boundaries")
         if asset in chain
     }
+    if "scores" in cleaned:
+        yield "article_scores", f"SELECT k.id, l.score FROM {ledgers['cleaned_articles']}"
     for asset in sorted(ledgers.keys() & _EMPTY.keys()):
         yield (
             asset,

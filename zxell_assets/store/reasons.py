@@ -18,6 +18,8 @@ class Reason(IntEnum):
     wrong_language = 10
     not_prose = 11
     cut_off = 12
+    drift = 13
+    stray = 14
     # The rest are no sign of a fault.
     empty = 32
     excluded = 33
@@ -54,6 +56,8 @@ MEANINGS = {
     Reason.wrong_language: "not in the language of its label",
     Reason.not_prose: "words without sentences, or no language at all",
     Reason.cut_off: "ends mid-sentence at a column's limit",
+    Reason.drift: "in a stretch of its channel that departs from the channel's past or its peers",
+    Reason.stray: "its words are not those of the other articles in its language",
     Reason.empty: "has no text",
     Reason.generated_code: "a minified file, or one that says that a program wrote it",
     Reason.excluded: "left out by [[exclude]] in zxell.toml",
@@ -83,7 +87,27 @@ REPAIR_MEANINGS = {
 """Edits that are no judgement on the text. They never count towards the gate."""
 
 
+QUALITY_MEANINGS = {
+    "blocked_host": "from a host in clean.blocked_hosts",
+    "c4_policy_line": "a line about cookies, terms of use or JavaScript (C4)",
+    "c4_braces": "has a brace outside preformatted text (C4)",
+    "c4_sentences": "has fewer than three sentences (C4)",
+    "gopher_repetition": "repeats its lines or phrases (Gopher)",
+    "gopher_length": "has under 50 or over 100,000 words (Gopher)",
+    "gopher_word_length": "its words average under 3 or over 10 letters (Gopher)",
+    "gopher_symbols": "has a # or an ellipsis for every ten words (Gopher)",
+    "gopher_lines": "its lines are bullets, or trail off (Gopher)",
+    "gopher_letters": "over a fifth of its words have no letter (Gopher)",
+    "gopher_stop_words": "lacks the commonest English words (Gopher)",
+    "fineweb_line_ends": "hardly a line ends a sentence (FineWeb)",
+    "fineweb_short_lines": "two thirds of its lines are short (FineWeb)",
+    "fineweb_repeated_lines": "a tenth of it is repeated lines (FineWeb)",
+    "low_score": "scores under filter.threshold",
+}
+"""They are numbered as a project's own reasons are, and count towards no share of junk."""
+
+
 def meaning_of(reason: str) -> str:
-    known = {each.name: meaning for each, meaning in MEANINGS.items()} | REPAIR_MEANINGS
+    known = {each.name: meaning for each, meaning in MEANINGS.items()} | REPAIR_MEANINGS | QUALITY_MEANINGS
     known[BOILERPLATE] = "a line that recurs in many articles of its channel"
     return known.get(reason, "found by a step of this project's own")

@@ -4,8 +4,9 @@ import re
 import zlib
 from typing import NamedTuple
 
+from zxell_assets.sources.languages import UNKNOWN
 from zxell_assets.translate.chunking import paragraphs, sentences
-from zxell_assets.translate.sentence_language import UNKNOWN, Identifier
+from zxell_assets.translate.sentence_language import Identifier
 
 # A letter of an unspaced script stands for a word.
 WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")

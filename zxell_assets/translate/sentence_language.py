@@ -4,13 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-import pycld2
-from babel.core import get_global
-
+from zxell_assets.sources.languages import UNKNOWN, identify, normalised
 from zxell_model.errors import BadInput
 
 type Identifier = Callable[[Sequence[str]], list[str]]
-UNKNOWN = "un"
 _NO_WORDS = re.compile(r"https?://\S+|[@#]\w+|[^\w'’]+|\d+")
 
 
@@ -29,18 +26,10 @@ def identifier(glotlid: str | None) -> Identifier:
         raise BadInput(f"translate.quality.glotlid: {error}") from None
 
     def by_glotlid(sentences: Sequence[str]) -> list[str]:
-        # Labels are like __label__deu_Latn.
-        codes = [best[0].removeprefix("__label__").partition("_")[0] for best in model.predict(list(sentences))[0]]
-        return [_usual_code(code) for code in codes]
+        return [normalised(best[0]) or UNKNOWN for best in model.predict(list(sentences))[0]]
 
     return by_glotlid
 
 
 def _by_cld2(sentence: str) -> str:
-    # CLD2 raises on control characters.
-    _, _, found = pycld2.detect(_NO_WORDS.sub(" ", sentence), isPlainText=True, bestEffort=True)
-    return _usual_code(found[0][1].partition("-")[0])
-
-
-def _usual_code(code: str) -> str:
-    return str(get_global("language_aliases").get(code, code)).partition("_")[0]
+    return identify(_NO_WORDS.sub(" ", sentence), is_plain=True, best_effort=True).guesses[0].lang

@@ -3,10 +3,11 @@
 import numpy as np
 
 from zxell_assets.corpus.gate.channels import check_channels
+from zxell_assets.corpus.gate.drift import check_drifts
 from zxell_assets.corpus.gate.explaining import channel_lines, example_lines, explain_suspects, worst_channels
 from zxell_assets.corpus.gate.findings import Findings
 from zxell_assets.corpus.gate.lengths import length_gap
-from zxell_assets.corpus.gate.new_batch import check_drift, check_new_batch
+from zxell_assets.corpus.gate.new_batch import check_length_drift, check_new_batch
 from zxell_assets.corpus.gate.shares import shares_that_count
 from zxell_assets.corpus.gate.sources import check_sources
 from zxell_assets.project.settings import GateSettings
@@ -39,8 +40,9 @@ def check_articles(findings: Findings, new: Selection, gate: GateSettings) -> li
         _check_length_gap(findings, gate),
         check_new_batch(findings, new, gate),
         _check_rescued_dumps(findings),
+        check_drifts(findings.drifts, findings.decisions.inline),
         check_channels(findings),
-        check_drift(findings, new),
+        check_length_drift(findings, new),
     ]
 
 

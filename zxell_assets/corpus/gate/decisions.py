@@ -14,7 +14,7 @@ from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.steps.runner import Overruling
 from zxell_assets.store.articles import Articles, Selection
 from zxell_assets.store.manifests import Check
-from zxell_assets.store.reasons import BOILERPLATE, COPIES, REPAIR_MEANINGS, SUSPECTS, Reason
+from zxell_assets.store.reasons import BOILERPLATE, COPIES, QUALITY_MEANINGS, REPAIR_MEANINGS, SUSPECTS, Reason
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import TRANSLATED_SUFFIX
 
@@ -75,6 +75,7 @@ class Decisions:
 def _check_reasons(settings: Settings) -> None:
     """A project's own steps tell their reasons only as they run, so with those any name may be right."""
     rules = [*(reason.name for reason in SUSPECTS), Reason.generated_code.name, Reason.only_a_number.name, BOILERPLATE]
+    rules += QUALITY_MEANINGS
     copies = [reason.name for reason in COPIES]
     for key, tables, known in (("exclude", settings.exclude, rules), ("keep", settings.keep, rules + copies)):
         for name in (name for table in tables for name in table.reasons if name not in known):

@@ -8,6 +8,7 @@ import numpy as np
 
 from zxell_assets.corpus.gate.findings import Findings
 from zxell_assets.corpus.gate.remedies import remedy
+from zxell_assets.corpus.profile.telling import lines_of
 from zxell_assets.project.settings import Exclusion, Keep
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.project.wording import counted, excerpt, percent
@@ -61,6 +62,7 @@ def explain_suspects(findings: Findings, suspects: Selection, among: Selection, 
         f"Reasons: {', '.join(findings.reason_names(suspects))}",
         "Channels:",
         *channel_lines(findings, suspects, among),
+        *(line for drift in findings.drifts if drift["lang"] == lang for line in lines_of(drift)),
         "Examples:",
         *example_lines(findings, examples),
         *remedy("Mend the source, or leave them out", exclusions, findings.decisions.inline),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,7 @@ class Findings:
     sizes: Rows
     junk: pa.ChunkedArray
     parts: list[TextPart]
+    drifts: list[dict[str, Any]]
     files: Files
     edits: dict[str, Edits]
     names: dict[int, str]

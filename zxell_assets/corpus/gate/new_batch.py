@@ -46,7 +46,7 @@ def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> C
     return Check(name="new_batch", passed=not lines, message="\n".join(lines).strip() or verdict)
 
 
-def check_drift(findings: Findings, new: Selection) -> Check:
+def check_length_drift(findings: Findings, new: Selection) -> Check:
     lines = []
     for lang, batch, earlier in _by_language(findings, new):
         batch, earlier = (each & findings.kept & findings.articles.is_collected for each in (batch, earlier))

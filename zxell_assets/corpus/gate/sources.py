@@ -19,7 +19,8 @@ from zxell_assets.store.removed import removed_from
 _MOST_JUNK = 0.1
 # Teasers may be a third boilerplate, and a repository a third generated. More than half is no longer tidying.
 _MOST_OF_ANYTHING_ELSE = 0.5
-_NO_RULES = {Reason.kept.name, Reason.empty.name, Reason.excluded.name, *REPAIR_MEANINGS}
+# A threshold is a person's own word on how much should go.
+_NO_RULES = {Reason.kept.name, Reason.empty.name, Reason.excluded.name, "low_score", *REPAIR_MEANINGS}
 
 
 def check_sources(findings: Findings) -> Check:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_LANGUAGES = 8
+_MOST_LANGUAGES, _MOST_DRIFTS = 8, 4
 _LABEL_CHARACTERS = 12
 _TICK_MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 6000, 60_000)
 _STYLE: Any = {
@@ -96,8 +96,20 @@ def timeline(figure: Figure, facts: Facts) -> None:
         figure.legend(marks.values(), marks.keys(), loc="outside upper right", ncols=2)
 
 
+def _drifts(figure: Figure, facts: Facts) -> None:
+    drifts = facts["_drifts"][:_MOST_DRIFTS]
+    figure.set_figheight(0.6 + 1.7 * len(drifts))
+    for axes, drift in zip(figure.subplots(len(drifts), squeeze=False)[:, 0], drifts, strict=True):
+        shares, colours = 100 * np.array(drift["shares"]), np.where(drift["is_spoilt"], "firebrick", "steelblue")
+        axes.scatter(range(len(shares)), shares, 8, colours)
+        axes.set_title(f"{drift['name'][:30]}: % of {drift['measure']}", fontsize=9, loc="left")
+        ticks = np.linspace(0, len(shares) - 1, 4 if drift["days"] else 0, dtype=int)
+        axes.set_xticks(ticks, [drift["days"][tick] for tick in ticks])
+    axes.set_xlabel("the channel's articles, the oldest first; those set aside are red")
+
+
 PLOTS: dict[str, dict[str, Draw]] = {
-    "cleaned_articles": {"language_mix": _language_mix, "article_lengths": _lengths},
+    "cleaned_articles": {"drift": _drifts, "language_mix": _language_mix, "article_lengths": _lengths},
     "split_boundaries": {"articles_by_month": timeline},
     "shard_index": {"compression": compression},
     "checked_translations": {"length_ratios_of_translations": translation_plots.length_ratios},
@@ -116,7 +128,11 @@ def plots_of(store: Store, manifest: Manifest) -> dict[str, str]:
     )
     if (stored := read_sealed(path)) and stored["key"] == key:
         return dict(stored["images"])
-    images = {name: render(draw, manifest.facts) for name, draw in PLOTS[manifest.asset].items()}
+    images = {
+        name: render(draw, manifest.facts)
+        for name, draw in PLOTS[manifest.asset].items()
+        if name != "drift" or manifest.facts.get("_drifts")
+    }
     write_sealed(path, {"key": key, "images": images})
     return images
 

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
-import pycld2
 
 from zxell_assets.project.source_settings import COLLECTED
-from zxell_assets.sources.languages import UNDETECTABLE, UNKNOWN
+from zxell_assets.sources.languages import UNKNOWN, identified_languages, identify
 from zxell_assets.steps.batch import Batch
+from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
 from zxell_assets.steps.scan.lines import lines_of
 from zxell_assets.steps.step import Finding, step
 from zxell_assets.store.reasons import Reason
 
-# The identifier confuses these with one another.
-_KIN = ("no nb nn da", "hr sr bs sh me", "id ms", "cs sk", "es gl pt ca", "zh yue", "hi mr ne bh", "he iw", "en sco")
-_NO_LANGUAGE = "un"
+_KIN = {"en": ("sco",)}
+_NO_LANGUAGE = UNKNOWN
+_FIRST_LOOK = 400
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 # Real text scores about 1,000 for each kilobyte; nonsense that merely resembles a language, a fraction of that.
@@ -24,7 +23,6 @@ _LEAST_SCORE = 250
 _FEWEST_WORD_BYTES = 60
 _FUNCTION_WORD_SHARE = 0.06
 _BYTES_PER_FUNCTION_WORD = 100
-_SAMPLE_BYTES = 400
 # Articles quote posts in other languages, but none this long.
 _LONGEST_QUOTATION = 800
 _LONGEST_NONSENSE = 200
@@ -36,38 +34,34 @@ def detect(batch: Batch) -> Iterator[Finding]:
     lacks_grammar = signals["function_words"] < _FUNCTION_WORD_SHARE * signals["words"]
     is_unsure = lacks_grammar | (signals["longest_without_function_word"] >= _LONGEST_NONSENSE)
     for row, text in batch.where(is_unsure & (signals["word_bytes"] >= _FEWEST_WORD_BYTES)):
-        expected = _codes_for(batch.langs[row])
-        if not expected:
-            continue
-        if not batch.language_bits[row] and all(_language(sample) in expected for sample in _samples(text)):
-            continue
-        if lacks_grammar[row] and (reason := _fault(text, expected)):
+        expected = frozenset({batch.langs[row], *_KIN.get(batch.langs[row], ())})
+        if not batch.language_bits[row]:
+            if _is_in_doubt(text, batch.langs[row]):
+                yield Finding(row, Reason.wrong_language)
+        elif lacks_grammar[row] and (reason := _fault(text, expected)):
             yield Finding(row, reason)
         else:
             yield from _foreign_passages(row, text, expected, int(batch.language_bits[row]))
 
 
-@cache
-def _codes_for(lang: str) -> frozenset[str]:
-    """Empty where the identifier does not know the language, and so cannot speak against the label."""
-    known = {code.partition("-")[0] for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
-    if lang == UNKNOWN:
-        return frozenset(known)
-    kin = {lang}.union(*(group.split() for group in _KIN if lang in group.split()))
-    return frozenset(kin) if kin & known else frozenset()
-
-
-def _samples(text: bytes) -> Iterator[bytes]:
-    step = _LONGEST_QUOTATION + _SAMPLE_BYTES
-    return (text[start : start + _SAMPLE_BYTES] for start in range(0, max(1, len(text) - _SAMPLE_BYTES), step))
+def _is_in_doubt(text: bytes, lang: str) -> bool:
+    """The identifier confuses small languages with one another, so only two of its answers count: none at all, or
+    one that it cannot mistake. Even then, the other articles with the label have the last word."""
+    if lang != UNKNOWN and lang not in identified_languages():
+        return False
+    if _language(text[:_FIRST_LOOK]) not in (_NO_LANGUAGE, *LANGUAGE_BITS):
+        return False
+    found = _language(text)
+    if found == _NO_LANGUAGE:
+        return _fault(text, frozenset()) is not None
+    return found in LANGUAGE_BITS and lang != UNKNOWN and _fault(text, frozenset({lang})) is not None
 
 
 def _shares(text: bytes) -> dict[str, int]:
     """Percent of the letters by language, the largest first."""
-    _, _, found = pycld2.detect(UNDETECTABLE.sub(" ", text.decode(errors="ignore")), isPlainText=True)
     shares: dict[str, int] = {}
-    for _, code, share, score in found:
-        shares.setdefault(code.partition("-")[0] if score >= _LEAST_SCORE else _NO_LANGUAGE, share)
+    for guess in identify(text.decode(errors="ignore"), is_plain=True).guesses:
+        shares.setdefault(guess.lang if guess.score >= _LEAST_SCORE else _NO_LANGUAGE, guess.percent)
     return shares
 
 

@@ -35,7 +35,8 @@ def parse_pages(batch: Batch) -> Iterator[Rewrite]:
         is_page = pc.or_(is_page, pc.match_substring_regex(originals, needs_a_tree))
     rows, texts, shown = rows[np.asarray(is_page)], {}, []
     for row, page in zip(rows.tolist(), originals.filter(is_page).to_pylist(), strict=True):
-        texts[row], hidden = text_of_page(page, keeps_layout)
+        texts[row], hidden, preformatted = text_of_page(page, keeps_layout)
+        batch.preformatted |= {row: preformatted} if preformatted else {}
         shown += [(row, "hidden_text", part) for part in hidden if part.strip()]
     # What looks like a tag or an entity now is what the page showed.
     batch.seen[rows] = LAID_OUT
@@ -43,8 +44,8 @@ def parse_pages(batch: Batch) -> Iterator[Rewrite]:
     yield Rewrite("tags", texts, shown)
 
 
-def text_of_page(page: str, keeps_layout: bool) -> tuple[str, list[str]]:
-    """And the texts that it hides."""
+def text_of_page(page: str, keeps_layout: bool) -> tuple[str, list[str], list[str]]:
+    """And the texts that it hides, and those that keep their shape."""
     flowing: list[list[str]] = [[]]
     preformatted, hidden = [], []
     # A stack, since nesting has no limit.
@@ -72,7 +73,7 @@ def text_of_page(page: str, keeps_layout: bool) -> tuple[str, list[str]]:
             pending += [separator, *reversed(list(node.iter(include_text=True)))]
     tidied = tidy(pa.array(map("".join, flowing), pa.large_string()))[0].to_pylist()
     blocks = (block for pair in zip(tidied, [*preformatted, ""], strict=True) for block in pair)
-    return "\n".join(filter(None, blocks)), hidden
+    return "\n".join(filter(None, blocks)), hidden, preformatted
 
 
 def _is_hidden(node: LexborNode) -> bool:

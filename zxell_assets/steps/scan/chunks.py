@@ -211,7 +211,7 @@ def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, i
 def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint64]:
     """Where the chunk ends, its kind and marks, and its key as a function word."""
     at, kind, marks, key = first, WORD, 0, uint64(0)
-    letters = digits = switches = dots = dashes = octets = colons = commas = slashes = run = longest = 0
+    letters = digits = switches = dots = octets = colons = commas = slashes = run = longest = 0
     previous, previous_class, is_link, glued = 0x20, SPACE, False, False
     while at < end:
         character, width = decode(data, at)
@@ -244,7 +244,6 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
             switches += LOWER <= previous_class <= DIGIT and this != previous_class and previous_class + this != 3
             switches += previous_class == LOWER and this == UPPER
             dots += previous == 0x2E and this != DIGIT and run > 1
-            dashes += character == 0x2D
             octets += previous == 0x2E and this == DIGIT
             colons += previous == 0x3A and this == DIGIT
             commas += previous in (0x2C, 0x25) and (this != DIGIT or letters > 0 or digits > 15 or previous == 0x25)
@@ -257,10 +256,8 @@ def _inspect(data: Bytes, first: int, end: int) -> tuple[int, int, int, np.uint6
         elif character == 0x40 and at > first:
             marks |= HAS_AT
         previous, previous_class, at = character, this, at + width
-    # As in `/usr`, `/Type` or `-rw-r--r--`.
-    is_option = letters > 1 and (
-        data[first] == 0x2F or (data[first] == 0x2D and dashes > 2 and not marks & STARTS_UPPER)
-    )
+    # As in `/usr` or `/Type`.
+    is_option = letters > 1 and data[first] == 0x2F
     if kind == SYNTAX and _is_lone_tag(data, first, at):
         kind = CODE
     elif _is_quoted_key(data, first, at):

@@ -1,0 +1,1 @@
+"""Faults of a collector that leave words, planted in real channels."""

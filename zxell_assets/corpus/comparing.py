@@ -1,0 +1,98 @@
+"""The suspects that only other articles give away."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from zxell_assets.corpus.gate.decisions import Decisions
+from zxell_assets.corpus.outliers import find_outliers
+from zxell_assets.corpus.placeholders import find_placeholders
+from zxell_assets.corpus.profile.drift import Drift, Verdict, judge_by_profile
+from zxell_assets.corpus.profile.vocabulary import Words
+from zxell_assets.corpus.truncation import find_cut_off
+from zxell_assets.kernels.columns import Offsets, lists_of
+from zxell_assets.kernels.hashing import combine, hash_texts
+from zxell_assets.project.source_settings import KINDS
+from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
+from zxell_assets.store.articles import Articles, Rows, Selection
+from zxell_assets.store.parts import Stored
+from zxell_assets.store.reasons import Reason
+from zxell_assets.store.repairs import Repair
+
+type Columns = dict[str, NDArray[Any]]
+
+
+class Comparison:
+    """Marks them in `columns["suspect"]`."""
+
+    def __init__(self, articles: Articles, columns: Columns, decisions: Decisions) -> None:
+        self._articles, self._columns, self._decisions, self._suspect = articles, columns, decisions, columns["suspect"]
+        channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
+        self._pages = combine(columns["whole_hash"], channels)
+        self._is_earliest = _earliest_of_each(self._pages, articles.dates) & (columns["whole_bytes"] > 0)
+        # The identifier lacks many languages and confuses others. There, the articles with the same label decide.
+        self._doubted = (self._suspect == Reason.wrong_language.bit) & ~articles.langs.among(list(LANGUAGE_BITS))
+        self._suspect[self._doubted] = 0
+
+    @property
+    def witnesses(self) -> Selection:
+        """One sound copy of each text that a channel has collected."""
+        return np.asarray(self._is_earliest & (self._suspect == 0) & self._articles.is_collected)
+
+    def by_rules(self) -> None:
+        articles, columns, collected = self._articles, self._columns, self._articles.is_collected
+        self._mark(np.flatnonzero(columns["is_off_topic"] & collected), Reason.placeholder_page)
+        witnesses, placeholders = self.witnesses, find_placeholders(columns["notice_hash"], articles["title_hash"])
+        self._mark(np.flatnonzero(placeholders & collected), Reason.placeholder_page)
+        # The cleaner has already saved what it could from a dump that was cut off.
+        is_whole = (columns["repairs"] & Repair.RESCUED_DUMP.value == 0) & (columns["cut"] == 0)
+        for code in range(len(articles.langs.names)):
+            rows = np.flatnonzero((articles.langs.codes == code) & (self._suspect == 0) & collected)
+            self._mark(find_cut_off(columns, rows[is_whole[rows]], witnesses), Reason.cut_off)
+            # Where a rule was overruled, the reason for an unusual style is known, and a person has accepted it.
+            self._mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
+
+    def by_profile(self, parts: list[Stored]) -> tuple[Verdict, list[Drift]]:
+        """Of the texts without their boilerplate. Returns also the drifts that nobody has accepted."""
+        articles, columns = self._articles, self._columns
+
+        def samples() -> Iterator[tuple[slice, Words, Offsets]]:
+            for rows, table in zip(pairwise(articles.firsts), articles.store.read_tables(parts), strict=True):
+                yield slice(*rows), *lists_of(table["words"])
+
+        is_judged = (articles.is_collected | (articles.kinds == KINDS.index("prose"))) & ~columns["overruled"]
+        # What other detectors make of a fault that leaves words is part of the fault, and may be its beginning.
+        worded = Reason.wrong_language.bit | Reason.not_prose.bit | Reason.repeated_text.bit
+        is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0)
+        verdict = judge_by_profile(articles, samples, columns, self._is_earliest & is_judged)
+        speaks = self._with_copies(np.flatnonzero(verdict.speaks_the_language & self._doubted))
+        self._doubted[speaks] = False
+        self._suspect[self._doubted] |= Reason.wrong_language.bit
+        strays = np.concatenate([np.empty(0, np.int64), *verdict.strays])
+        drifts = [drift for drift in verdict.drifts if len(self._mark(self._with_copies(drift.rows), Reason.drift))]
+        strays = strays[(self._suspect[strays] == 0) & articles.is_collected[strays] & ~columns["overruled"][strays]]
+        self._mark(self._with_copies(strays), Reason.stray)
+        return verdict, drifts
+
+    def _with_copies(self, rows: Rows) -> Rows:
+        return np.flatnonzero(np.isin(self._pages, self._pages[rows])) if len(rows) else rows
+
+    def _mark(self, rows: Rows, reason: Reason) -> Rows:
+        is_overruled = self._decisions.overruled(reason.name)[rows]
+        self._columns["overruled"][rows[is_overruled]] = True
+        self._suspect[rows[~is_overruled]] |= reason.bit
+        return np.extract(~is_overruled, rows)
+
+
+def _earliest_of_each(groups: NDArray[np.uint64], dates: Rows) -> Selection:
+    """By date, so that the order of the files does not matter."""
+    order = np.argsort(groups)
+    starts = np.flatnonzero(np.append(True, np.diff(groups[order]) != 0))
+    first_dates = np.repeat(np.minimum.reduceat(dates[order], starts), np.diff(starts, append=len(order)))
+    earliest, found = order[dates[order] == first_dates], np.zeros(len(groups), np.bool_)
+    found[earliest[np.append(True, np.diff(groups[earliest]) != 0)]] = True
+    return found
