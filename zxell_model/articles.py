@@ -73,13 +73,12 @@ def train_hashes(corpus: Corpus) -> Hashes:
     return np.unique(np.concatenate(hashes))
 
 
-def is_among(tokens: Tokens, hashes: Hashes) -> bool:
-    """As it is, or lightly corrected."""
-    if not len(hashes):
-        return False
+def is_among(tokens: Tokens, hashes: Hashes, *, or_corrected: bool = False) -> bool:
     tokens = np.ascontiguousarray(tokens, TOKEN)
-    wanted = np.append(likeness_keys(tokens, np.array([0, len(tokens)])), np.uint64(xxh3_64_intdigest(tokens.data)))
-    return bool((hashes[np.minimum(hashes.searchsorted(wanted), len(hashes) - 1)] == wanted).any())
+    wanted = np.array([xxh3_64_intdigest(tokens.data)], np.uint64)
+    if or_corrected:
+        wanted = np.append(wanted, likeness_keys(tokens, np.array([0, len(tokens)])))
+    return bool(len(hashes) and (hashes[np.minimum(hashes.searchsorted(wanted), len(hashes) - 1)] == wanted).any())
 
 
 def by_language(articles: list[Article], languages: list[str]) -> dict[str, list[Article]]:

@@ -97,7 +97,8 @@ def evaluate(
     for each in [run, *(rival for rival in rivals if rival is not run)]:
         seen, same = trained_on(each), each.tokenizer_sha256 == run.tokenizer_sha256
         theirs = articles if same else _in_tokens_of(each, corpus, articles_of(corpus, split))
-        kept &= np.array([not is_among(article.tokens, seen) for article in theirs], bool)
+        corrected = each.may_know_held_out_text(corpus.index)
+        kept &= np.array([not is_among(article.tokens, seen, or_corrected=corrected) for article in theirs], bool)
     groups = by_language([articles[number] for number in np.flatnonzero(kept)], corpus.index.languages)
     hardware, tokenizer = hardware_to_run(run.shape, device), load_tokenizer(run)
     model = load_model(run, hardware.device)

@@ -78,6 +78,10 @@ class RunState(BaseModel, frozen=True):
             found.append(f"{settings.init_from} has another checkpoint now")
         return found
 
+    def may_know_held_out_text(self, index: ShardIndex) -> bool:
+        """In another version. Within one set of shards, the search for leaks has ruled that out."""
+        return self.data_fingerprint != index.fingerprint or self.parent_sha256 is not None
+
     def has_another_parent(self, settings: TrainSettings) -> bool:
         parent = read_run(self.folder.parent / settings.init_from) if settings.init_from else None
         return bool(parent and self.parent_sha256 not in (None, parent.checkpoint_sha256))

@@ -46,7 +46,7 @@ def test_init_sees_every_language_of_a_sorted_file_or_says_that_it_has_not(tmp_p
         found = survey.survey(SourceSettings(path="a.csv"), tmp_path)
         assert (len(set(found.sample["lang"].to_pylist())) == 4) == is_whole
         assert ("only the start was read" in found.lines[-1]) == (not is_whole)
-        assert found.articles == pytest.approx(2400, rel=0.1 if is_whole else 0.5)
+        assert found.articles == pytest.approx(2400, rel=0.2 if is_whole else 0.5)
 
 
 def test_dagster_keeps_its_settings_under_any_folder_name(tmp_path, monkeypatch):

@@ -122,5 +122,5 @@ def test_a_large_fall_in_articles_blocks_until_it_is_accepted(built):
     message = message_of(built)
     assert "news/large.jsonl: 1,200 before, 0 now\nRestore them." in message
     assert built.shard_bytes() == shards
-    append(built, "[gate]\n" + re.search(r"accept_fall_from = \[.*\]", message)[0])
+    append(built, "[gate]\n" + re.search(r"accept_fall_from = \[\d+\]", message)[0])
     built.build()

@@ -33,7 +33,7 @@ def test_the_earliest_copy_stays_whatever_the_order_of_the_rows(tmp_path):
 
 
 def test_a_repeated_link_goes_in_any_spelling(tmp_path):
-    rows = articles(row["content"] for row in ROWS["en"][:3])
+    rows = articles(sorted((row["content"] for row in ROWS["en"][:3]), key=len, reverse=True))
     links = ["https://www.example.org/harbour-opens/", "http://example.org/harbour-opens?utm_source=feed"]
     for row, link in zip(rows, [*links, "https://example.org/harbour-opens?id=2"], strict=True):
         row["url"] = link

@@ -51,7 +51,9 @@ def test_the_declared_checks_are_those_that_the_stages_return(built):
 
     for asset in definitions_of(project).assets:
         returned = read_manifest(store_of(project), asset.key.to_user_string()).checks
-        assert {spec.name: spec.blocking for spec in asset.check_specs} == {c.name: c.blocking for c in returned}
+        assert {spec.name: spec.blocking for spec in asset.check_specs if spec.name != "certified"} == {
+            c.name: c.blocking for c in returned
+        }
         assert all(spec.description for spec in asset.check_specs)
 
 

@@ -204,6 +204,9 @@ def test_wherever_it_is_interrupted_no_index_lists_a_mixture_and_the_next_sync_e
 def test_no_name_in_an_index_is_trusted(built, tmp_path, name):
     name = name.format(outside=tmp_path / "outside.bin")
     edit_index(built.shards_dir, lambda index: index["shards"][0].update(name=name))
+    with pytest.raises(Blocked, match="not certified"):
+        sync(tmp_path / "gpu", "--from", built.shards_dir)
+    shutil.rmtree(built.path / "data" / "store")
     with pytest.raises(Blocked, match="Nothing was copied"):
         sync(tmp_path / "gpu", "--from", built.shards_dir)
     assert [path.name for path in tmp_path.iterdir()] == ["project"]
@@ -226,6 +229,7 @@ def test_another_tools_folder_is_pulled_with_what_it_has(built, tmp_path):
         index["shards"] = shards
 
     edit_index(built.shards_dir, bare)
+    shutil.rmtree(built.path / "data" / "store")
     for path in built.shards_dir.glob("t*.langs.u8"):
         path.unlink()
     sync(tmp_path / "gpu", "--from", built.shards_dir)

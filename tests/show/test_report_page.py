@@ -65,4 +65,4 @@ def test_every_reason_has_examples_even_where_there_is_no_timeline(tmp_path, dat
     with report_of(folder) as page:
         for reason in set(rejected.values()):
             group = page.locator(".example", has=page.get_by_text(reason, exact=True))
-            assert rejected[group.locator("div").first.text_content().split(" · ")[0]] == reason
+            assert rejected[group.locator("div.quiet").first.text_content().split(" · ")[0]] == reason

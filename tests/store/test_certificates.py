@@ -126,10 +126,11 @@ def test_corruption_that_leaves_no_trace_in_the_file_system_is_caught_on_reading
     assert len(built.decoded()) == 480
 
 
-def test_an_unfinished_backfill_gives_no_index(built):
+def test_an_unfinished_backfill_gives_no_index_and_leaves_the_last_set(built):
+    before = built.shard_bytes()
     built.configure(shards={"train": 3})
     built.build(only="tokenized_shards", shards=["train_001"])
-    assert not (built.shards_dir / "shards_index.json").exists()
+    assert built.shard_bytes() == before
     assert states(built)["tokenized_shards"] == "stale"
     with pytest.raises(Blocked, match=r"complete_set[\s\S]*train_000, train_002"):
         built.build(only="shard_index")

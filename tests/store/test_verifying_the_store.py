@@ -47,9 +47,7 @@ def test_a_flipped_byte_in_every_kind_of_file_is_found_and_the_next_run_mends_it
     assert "as it was written" in invoke("verify", "-C", built.path)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "asset"), [("store/raw/*", "raw_articles"), ("shards/val*.bin", "tokenized_shards")]
-)
+@pytest.mark.parametrize(("pattern", "asset"), [("store/raw/*", "raw_articles"), ("shards/val*.bin", "shard_index")])
 def test_damage_that_a_run_cannot_see_is_mended_after_verify(built, pattern, asset):
     shards = built.shard_bytes()
     rot(built, list((built.path / "data").glob(pattern)))

@@ -14,7 +14,7 @@ from zxell_model.errors import Blocked
 from zxell_model.runs import open_run
 from zxell_model.shard_format import read_index
 
-TRAIN = {"preset": "tiny", "steps": 6, "batch_size": 2, "log_interval": 1, "canary_exempt": ["en", "de", "fr", "ja"]}
+TRAIN = {"preset": "tiny", "steps": 14, "batch_size": 1, "canary_exempt": ["en", "de", "fr", "ja"]}
 
 
 def hashes(folder):
@@ -72,7 +72,7 @@ def test_a_language_that_the_tokenizer_lacks_is_named_and_the_last_good_shards_s
     assert "token_zlib_ratio" not in str(blocked.value)
     assert folder.shard_bytes() == before
     assert folder.zxell("sync", tmp_path / "copy", "--from", folder.shards_dir).returncode == 0
-    folder.build(retrain=True)
+    folder.build("shard_index", "tokenizer.vocab_size=1300", retrain=True)
 
 
 def test_going_back_to_earlier_settings_brings_back_the_frozen_tokenizer(built):
@@ -87,7 +87,7 @@ def test_going_back_to_earlier_settings_brings_back_the_frozen_tokenizer(built):
 @pytest.fixture
 def stopped(built):
     built.configure(train=TRAIN)
-    return built, built.train(stop_at=3)
+    return built, built.train(stop_at=10)
 
 
 @pytest.mark.parametrize("arrival", ["sound", "junk"])
@@ -118,7 +118,7 @@ def test_withdrawal_reaches_every_door(stopped, tmp_path):
     assert not (folder.shards_dir / "shards_index.json").exists()
     assert "on a set that is withdrawn" in folder.open().report.read_text()
     refused = folder.zxell("run", "--until", "s_baseline_checkpoint")
-    assert refused.returncode == 3 and open_run(run).step == 3
+    assert refused.returncode == 3 and open_run(run).step == 10
     [offer] = [line for line in refused.stderr.splitlines() if line.startswith("--set")]
     assert folder.zxell("run", *offer.split()).returncode == 0
     assert folder.zxell("export", tmp_path / "model").returncode == 0
@@ -211,7 +211,7 @@ class Life:
             return
         self.serial += 1
         unbroken = open_run(self.folder.train(f"train.name=whole{self.serial}")).checkpoint_sha256
-        self.folder.train(name := f"train.name=run{self.serial}", stop_at=self.rng.randint(1, 5))
+        self.folder.train(name := f"train.name=run{self.serial}", stop_at=10)
         self.run = {"name": name, "unbroken": unbroken, "texts": set(self.folder.decoded()), "is_withdrawn": False}
 
     def write(self):

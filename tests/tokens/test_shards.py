@@ -73,6 +73,8 @@ def test_an_update_encodes_only_what_is_new_and_equals_a_rebuild(built, tmp_path
     for path in (built.path / "news").iterdir():
         (fresh.path / "news" / path.name).write_bytes(path.read_bytes())
     fresh.build()
+    assert sorted(fresh.encoded()) == sorted(built.encoded())
+    built.build(compact=True)
     assert fresh.shard_bytes() == built.shard_bytes()
 
 
@@ -85,14 +87,15 @@ def test_a_shard_bigger_than_the_window_comes_out_the_same(built, monkeypatch):
 
 
 def test_a_wrong_language_file_fails_the_index(built, monkeypatch):
-    plan = stage._plan
+    plan = stage.plan_set
 
-    def all_english(*arguments):
-        plans = plan(*arguments)
-        plans[-1]["lang"] = 0
+    def all_english(*arguments, **options):
+        plans = plan(*arguments, **options)
+        plans.places["test_000"]["lang"] = 0
+        plans.keys["test_000"] = "wrong"
         return plans
 
-    monkeypatch.setattr(stage, "_plan", all_english)
+    monkeypatch.setattr(stage, "plan_set", all_english)
     with pytest.raises(Blocked, match=r"language_mix[\s\S]*ja in test: the shards hold 0 articles"):
         built.build("shard_index", "shards.train=3")
 

@@ -26,7 +26,8 @@ def run(
 
     project = open_project(folder, overrides)
     assets, shard_range = select(project, until, only, shards, retrain_tokenizer=retrain_tokenizer)
-    _carry_out(project, assets, shard_range, retrain_tokenizer=retrain_tokenizer)
+    may_be_idle = not (only or shards or retrain_tokenizer)
+    _carry_out(project, assets, shard_range, may_be_idle=may_be_idle, retrain_tokenizer=retrain_tokenizer)
 
 
 def compact(folder: Folder = None, overrides: Overrides = None) -> None:
@@ -37,14 +38,16 @@ def compact(folder: Folder = None, overrides: Overrides = None) -> None:
     _carry_out(project, *select(project, "shard_index", None, None, retrain_tokenizer=False), compact=True)
 
 
-def _carry_out(project: Project, assets: list[str], shards: tuple[str, str], **options: bool) -> None:
+def _carry_out(
+    project: Project, assets: list[str], shards: tuple[str, str], *, may_be_idle: bool = False, **options: bool
+) -> None:
     from zxell_assets.cli.summary import show_summary
     from zxell_assets.project.workers import collect_rarely
     from zxell_assets.show.idle import finish_if_idle
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_rarely()
-    if not any(options.values()) and finish_if_idle(project, assets):
+    if may_be_idle and finish_if_idle(project, assets):
         show_summary(project, dict.fromkeys(assets, False))
         return
     from zxell_assets.defs.launch import launch

@@ -14,7 +14,6 @@ from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import ancestors, lineage
 from zxell_assets.project.settings import SETTINGS_FILE
 from zxell_assets.show import alerts
-from zxell_assets.show.idle import finish_if_idle
 from zxell_assets.show.status import standings
 from zxell_assets.sources.watching import all_pieces, sources_stamp
 from zxell_model.errors import BadInput, ZxellError
@@ -30,10 +29,7 @@ def schedules(project: Project) -> list[dg.ScheduleDefinition]:
     settings = project.settings.schedule
 
     def update(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        present = _as_it_is_now(project)
-        if present is not project and finish_if_idle(present, _assets_of_an_update(present)):
-            return dg.SkipReason("Everything is up to date.")
-        return _update(present, context.instance)
+        return _update(_as_it_is_now(project), context.instance)
 
     if not settings.cron:
         return []
@@ -76,6 +72,7 @@ def sensors(project: Project) -> list[dg.SensorDefinition]:
             return dg.SkipReason(
                 f"The last update failed. Unless something changes, the next is in {pause / 60:.0f} min."
             )
+        context.update_cursor("launched")
         return _update(present, context.instance, {_INPUTS: inputs})
 
     @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=running, minimum_interval_seconds=15)

@@ -16,7 +16,7 @@ from zxell_assets.store.manifests import Check
 
 CERTIFIED = "certified"
 """A check on every asset that says what `zxell status` does. Dagster's own staleness stops at the next asset."""
-_KEPT_RUNS = 20
+_KEPT_RUNS = 10
 
 
 def check_of(standing: Standing) -> Check:

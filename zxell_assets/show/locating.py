@@ -17,7 +17,7 @@ from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.shards.layout import home_shards
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import TOKEN
+from zxell_model.shard_format import TOKEN, TOKENIZER_FILE
 from zxell_model.tokenizing import encode
 
 
@@ -37,12 +37,13 @@ class ProjectShards:
     def folder(self) -> ShardFolder:
         if self.manifest is None:
             raise BadInput("There are no shards yet. `zxell run` builds them, and `zxell trace ID` shows any article.")
-        # While shards are rewritten, the tokenizer beside them may be the next one.
-        if not store_of(self.project).intact(self.manifest.files["tokenizer"][0]):
-            raise BadInput("The shards are being rebuilt, or their tokenizer is damaged. Finish with: zxell run")
         index, folder = read_manifest(store_of(self.project), "shard_index", last_passed=True), self.project.shards_dir
         if not (index and index.inputs["tokenized_shards"] == self.manifest.content):
             folder = store_of(self.project).path_of(self.manifest.files["tokenizer"][0]).parent
+        # While shards are rewritten, the tokenizer beside them may be the next one.
+        beside = (folder / TOKENIZER_FILE).relative_to(self.project.data).as_posix()
+        if not store_of(self.project).intact(self.manifest.files["tokenizer"][0]._replace(path=beside)):
+            raise BadInput("The shards are being rebuilt, or their tokenizer is damaged. Finish with: zxell run")
         return ShardFolder.open(folder, languages=self.manifest.facts["_languages"])
 
     def named(self, wanted: str | None) -> list[str]:

@@ -37,7 +37,7 @@ def _outdated(project: Project, own: Standing) -> str | None:
             return str(error)
         return "its sources have changed" if stamp and stamp != own.manifest.facts.get("_sources_stamp") else None
     if unbuilt := own.manifest.facts.get("_missing_partitions"):
-        return f"{listed(unbuilt)} not built from the present data"
+        return f"{listed(unbuilt)} not built yet"
     return None
 
 

@@ -24,7 +24,9 @@ _PART = re.compile(r"store/[^/]+/[0-9a-f]{32}\.[^/]+")
 _ABANDONED_AFTER_SECONDS = 3600
 # File systems keep coarser times than the clock does.
 _CLOCK_SLACK_SECONDS = 2
-_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE = 2_000_000, 0.15
+_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE = 50_000_000, 0.15
+# Each leaves one layout of the shards behind.
+_MOST_UPDATES = 5
 
 
 class Garbage(NamedTuple):
@@ -106,7 +108,8 @@ def tidy(store: Store) -> None:
     with suppress(Blocked):
         with store.locked():
             found, needed = find_garbage(store), sum(stored.size for stored in _referred_to(store).values())
-        if sum(garbage.size for garbage in found) > max(_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE * needed):
+        is_much = sum(garbage.size for garbage in found) > max(_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE * needed)
+        if is_much or sum(garbage.path.parent.name == "layout" for garbage in found) >= _MOST_UPDATES:
             remove_garbage(store, found)
 
 

@@ -1,6 +1,7 @@
 """`model_report`: how good the model is, what it writes, and where it came from."""
 
 import json
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
     tokenizer, seen = load_tokenizer(run), trained_on(run)
     with store.locked():
         held_out = described_articles(Articles(store, upstream))
-    held_out = [each for each in held_out if not is_among(np.array(tokenizer.encode(each.text, add_eos=True)), seen)]
+    is_seen = partial(is_among, hashes=seen, or_corrected=run.may_know_held_out_text(corpus.index))
+    held_out = [each for each in held_out if not is_seen(np.array(tokenizer.encode(each.text, add_eos=True)))]
     tokens = corpus.index.tokens_by_language("val").total() + corpus.index.tokens_by_language("test").total()
     with project.progress("Scoring val and test", tokens) as advance:
         val, test = (evaluate(run, corpus, split, device, advance=advance) for split in ("val", "test"))

@@ -1,5 +1,8 @@
 """`shard_index`: the only list that training reads, written once the files themselves have passed."""
 
+from collections.abc import Container
+from contextlib import suppress
+
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
@@ -16,8 +19,9 @@ from zxell_assets.tokens.shards.coverage import check_coverage, uncovered_langua
 from zxell_assets.tokens.shards.publishing import publish, working_folder
 from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_assets.tokens.shards.withdrawal import members_of
+from zxell_model.errors import Blocked
 from zxell_model.files import sha256_of
-from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord
+from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, read_index
 
 
 def index_shards(project: Project, upstream: Chain) -> Outcome:
@@ -76,6 +80,7 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         "_sources": shards.facts["_sources"],
     }
     if any(check.blocking and not check.passed for check in checks):
+        _withdraw_if_at_fault(project, audits, limit, uncovered)
         return Outcome({}, facts, checks)
     own = [*shards.files["tokenizer"], *(stored for record in index.shards for stored in shards.files[record.stem])]
     published, path = publish(project, index, own), project.shards_dir / INDEX_FILE
@@ -86,6 +91,20 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         "members": [store.put_table("members", members_of(articles))],
     }
     return Outcome(files, facts, checks)
+
+
+def _withdraw_if_at_fault(
+    project: Project, audits: list[audit.ShardAudit], limit: float, spared: Container[str]
+) -> None:
+    """The last good set stays through a block, unless its own shards fail the rules as they are now."""
+    with suppress(Blocked):
+        published = {record.sha256 for record in read_index(project.shards_dir).shards}
+        groups = audit.group_articles([found for found in audits if found.sha256 in published])
+        groups = [group for group in groups if group.lang not in spared]
+        if not all(
+            check.passed for check in audit.check_tokens(groups, project.settings.gate, limit, lambda *_: "", "")
+        ):
+            (project.shards_dir / INDEX_FILE).unlink()
 
 
 def _check_complete(missing: list[str], shards: int) -> Check:
