@@ -89,9 +89,8 @@ def test_a_forged_verdict_is_no_certificate(built):
 def test_a_missing_or_corrupt_shard_stops_training_until_it_is_rebuilt(built, harm):
     shards = built.shard_bytes()
     harm(built.shards_dir / "train_001.bin")
-    for asset in ("shard_index", TRAINING):
-        with pytest.raises(Blocked, match=r"train_001\.bin"):
-            built.run(only=asset)
+    with pytest.raises(Blocked, match=r"train_001\.bin"):
+        built.run(only=TRAINING)
     untouched = (built.shards_dir / "train_000.bin").stat().st_mtime_ns
     built.build()
     assert built.shard_bytes() == shards

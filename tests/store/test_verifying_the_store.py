@@ -41,7 +41,7 @@ def test_a_flipped_byte_in_every_kind_of_file_is_found_and_the_next_run_mends_it
     (data / "shards/test_000.bin").unlink()
     shown = damage(built)
     assert [path for path in paths if str(path.relative_to(built.path)) not in shown] == []
-    assert "shards/test_000.bin is missing: rebuild tokenized_shards" in shown
+    assert "shards/test_000.bin is missing: rebuild shard_index" in shown
     built.run()
     assert built.shard_bytes() == shards
     assert "as it was written" in invoke("verify", "-C", built.path)

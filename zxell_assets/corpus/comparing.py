@@ -54,7 +54,8 @@ class Comparison:
             rows = np.flatnonzero((articles.langs.codes == code) & (self._suspect == 0) & collected)
             self._mark(find_cut_off(columns, rows[is_whole[rows]], witnesses), Reason.cut_off)
             # Where a rule was overruled, the reason for an unusual style is known, and a person has accepted it.
-            self._mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
+            if articles.langs.names[code] in LANGUAGE_BITS:
+                self._mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
 
     def by_profile(self, parts: list[Stored]) -> tuple[Verdict, list[Drift]]:
         """Of the texts without their boilerplate. Returns also the drifts that nobody has accepted."""

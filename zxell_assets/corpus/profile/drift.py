@@ -32,7 +32,7 @@ _REFERENCE_SHARE = 1 / 3
 _MOST_IN_THE_REFERENCE, _FEWEST_AFTER_SHARING = 40_000, 2_000
 # With fewer, nearly every word occurs nowhere else.
 FEWEST_FOR_A_PROFILE = 20
-# By its words alone. In 57,000 real articles, 14 reach it: lists of names, and text in another language.
+# By its words alone. Lists of names reach it too, so an article must also lack half of the common words.
 _STRENGTH_ON_ITS_OWN = 7.0
 _WORD_MEASURES = [
     column for column, measure in enumerate(MEASURES) if measure.part in ("unknown", "common", "known_pairs")
@@ -80,10 +80,12 @@ def judge_by_profile(articles: Articles, samples: Samples, columns: Counts, witn
         lang = articles.langs.names[articles.langs.codes[rows[0]]]
         scores, verdict.norms[lang] = scores_of(counts, rows, reference[rows])
         common = shares_of(counts, MEASURES[1], rows)
-        verdict.speaks_the_language[rows] = common >= max(_LEAST_COMMON_IN_A_LANGUAGE, float(np.median(common)) / 2)
+        has_its_words = common >= float(np.median(common)) / 2
+        verdict.speaks_the_language[rows] = has_its_words & (common >= _LEAST_COMMON_IN_A_LANGUAGE)
         # Text that no identifier knows may be in many languages, of which none is usual.
         if lang != UNKNOWN:
-            verdict.strays.append(rows[strength(worsening(scores)[:, _WORD_MEASURES]) >= _STRENGTH_ON_ITS_OWN])
+            is_far_off = strength(worsening(scores)[:, _WORD_MEASURES]) >= _STRENGTH_ON_ITS_OWN
+            verdict.strays.append(rows[is_far_off & ~has_its_words])
         verdict.drifts += _drifts(articles, rows, scores, channels, has_peers=lang != UNKNOWN)
     return verdict
 

@@ -36,7 +36,7 @@ MEASURES = (
     Measure("echoes", "phrases", "its phrases recur in this channel alone", 0.06, 1, rises_with_topic=True),
     Measure("repeated_bytes", "size", "its text repeats itself", 0.06, 1),
     Measure("spaces", "characters", "its characters are spaces", 0.008, rises_with_topic=True),
-    Measure("accented", "characters", "its characters are letters beyond ASCII", 0.012, least_relative_spread=0.07),
+    Measure("accented", "characters", "its characters are letters beyond ASCII", 0.012, -1, least_relative_spread=0.07),
     Measure("capitals", "characters", "its characters are capitals", 0.015, rises_with_topic=True),
     Measure("digits", "characters", "its characters are digits", 0.03, rises_with_topic=True),
     Measure("stops", "characters", "its characters end a sentence", 0.01, rises_with_topic=True),

@@ -67,7 +67,10 @@ def detect(batch: Batch) -> Iterator[Finding]:
         for (first, last), sentences in zip(stretches.tolist(), _widen(chunks, stretches), strict=True):
             stretch, span = chunks[first : last + 1], (int(chunks[first]["start"]), int(chunks[last]["end"]))
             loose_syntax[first : last + 1] = False
-            if _is_quotation(text, span, stretch) or (batch.kind == "web" and _INDENTED.search(text, *span)):
+            is_laid_out = _is_table(text[slice(*span)], stretch) or (
+                batch.kind == "web" and _INDENTED.search(text, *span)
+            )
+            if is_laid_out or _is_quotation(text, span, stretch):
                 quoted += span[1] - span[0]
                 continue
             found.append(Finding(row, _reason(text[slice(*span)], stretch, batch.limits.max_arrows), sentences))
@@ -96,6 +99,13 @@ def in_prose(batch: Batch) -> Iterator[Finding]:
 def _is_sentence_with_a_link(chunks: Chunks, signal: np.void) -> bool:
     others = chunks["kind"][chunks["kind"] >= LINK]
     return len(others) == 1 and others[0] == LINK and signal["sentences"] and signal["words"] >= _SHORTEST_SENTENCE
+
+
+def _is_table(text: bytes, chunks: Chunks) -> bool:
+    """As extractors of a page's text write one: a short cell on each line, after a bar."""
+    lines = text.split(b"\n")[1:]
+    is_cell = [line.startswith(b"|") and line.count(b"|") == 1 and len(line) <= _LONGEST_CODE_LINE for line in lines]
+    return 2 * sum(is_cell) > len(lines) and not (chunks["kind"] == SYNTAX).any()
 
 
 def _is_strewn(pieces_of_syntax: int, size: int) -> bool:
