@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.drift import held_out, known
+from benchmarks.drift import held_out, known, known_later
 from zxell_assets.corpus.cleaning import clean_and_check
 from zxell_assets.project.folder import Project
 from zxell_assets.sources.stage import read_sources
@@ -22,7 +22,7 @@ from zxell_assets.store.building import materialize
 from zxell_assets.store.parts import store_of
 from zxell_assets.store.reasons import Reason
 
-GROUPS = {"known": known.FAMILIES, "held_out": held_out.FAMILIES}
+GROUPS = {"known": known.FAMILIES | known_later.FAMILIES, "held_out": held_out.FAMILIES}
 _SMALLEST_CHANNEL, _MOST_SPOILT, _MOST_ARTICLES = 60, 300, 10_000
 # A fault is dated rightly if no more than this many of its articles lie between the named day and the true one.
 _DATE_SLACK = 3
@@ -75,7 +75,7 @@ def plant(folder: Path, tables: dict[str, pa.Table], group: str, seed: int, keep
             reasons, is_sound = articles["reason"], ~np.isin(np.arange(len(table)), np.concatenate([*spoilt.values()]))
             for name, rows in spoilt.items():
                 out, named = int((reasons[rows] != Reason.kept).sum()), is_named(articles, table, rows)
-                results.setdefault(name, Counter()).update(articles=len(rows), out=out, runs=1, named=named)
+                results.setdefault(name, Counter()).update(articles=len(rows), out=out, runs=1, named=int(named))
             lost = int(np.isin(reasons[is_sound], (Reason.drift, Reason.stray)).sum())
             results.setdefault("", Counter()).update(sound=int(is_sound.sum()), lost=lost)
             if keep:

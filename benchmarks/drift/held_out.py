@@ -4,69 +4,60 @@ import random
 import re
 
 from benchmarks.drift.known import Fault, units_of
+from benchmarks.drift.known_later import each_unit
 
-_LOOK_ALIKES = str.maketrans("aeopcxy", "аеорсху")
-_CRUMBS = ["Share", "Advertisement", "Read more", "Menu", "Print", "Subscribe", "Comments", "Top"]
-_NEIGHBOURS = dict(zip("qwertyuioasdfghjkzxcvbn", "wertyuiopsdfghjklxcvbnm", strict=True))
-_HIRAGANA_TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
-
-
-def _columns_interleaved(text: str, rng: random.Random) -> str:
-    """Two columns of a PDF file, read straight across."""
-    half, width = len(text) // 2, 14
-    return " ".join(f"{text[at : at + width]} {text[half + at : half + at + width]}" for at in range(0, half, width))
+_LEET = str.maketrans("aeiost", "431057")
+_TOP_BIT_LOST = {code: code - 128 for code in range(0xC0, 0x100)}
+_VOICELESS = str.maketrans(
+    "がぎぐげござじずぜぞだでどばびぶべぼっゃゅょ", "かきくけこさしすせそたてとはひふへほつやゆよ"
+)
 
 
-def _each_unit(change: Fault) -> Fault:
-    def fault(text: str, rng: random.Random) -> str:
-        units, space = units_of(text)
-        return space.join(filter(None, (change(unit, rng) for unit in units)))
-
-    return fault
+def _scrambled_inside(word: str, rng: random.Random) -> str:
+    return word[0] + "".join(rng.sample(word[1:-1], len(word) - 2)) + word[-1] if len(word) > 3 else word
 
 
-def _reversed_sentences(text: str, rng: random.Random) -> str:
+def _sorted_sentences(text: str, rng: random.Random) -> str:
     space = units_of(text)[1]
-    return re.sub(r"[^.!?。\n]+", lambda part: space.join(reversed(part[0].split(space) if space else part[0])), text)
+    return re.sub(r"[^.!?。\n]+", lambda part: space.join(sorted(part[0].split(space) if space else part[0])), text)
 
 
-def _from_a_chain(text: str, rng: random.Random) -> str:
-    """Each word is one that followed a word with the same initial."""
-    units, space = units_of(text)
-    following: dict[str, list[str]] = {}
-    for first, second in zip(units, units[1:], strict=False):
-        following.setdefault(first[:1], []).append(second)
-    written = units[:1]
-    for _ in units[1:]:
-        written.append(rng.choice(following.get(written[-1][:1], units)))
-    return space.join(written)
+def _lines_cut(text: str, rng: random.Random) -> str:
+    """A window that was narrower than the text."""
+    return units_of(text)[1].join(text[at : at + 14] for at in range(0, len(text), 22))
+
+
+def _overlapping_chunks(text: str, rng: random.Random) -> str:
+    """A stream that was resumed too early, again and again."""
+    return "".join(text[at : at + 150] for at in range(0, len(text), 90))
+
+
+def _with_keywords(text: str, rng: random.Random) -> str:
+    keywords = ["cheap flights", "best mattress", "online loans", "crypto bonus", "weight loss"]
+    return re.sub(r"(?<=[.,、。])", lambda _: f" {rng.choice(keywords)} {rng.choice(keywords)}", text)
 
 
 FAMILIES: dict[str, tuple[Fault, str]] = {
-    "look-alike letters": (
-        lambda text, rng: "".join(c.translate(_LOOK_ALIKES) if rng.random() < 0.3 else c for c in text),
+    "digits for letters": (
+        lambda text, rng: re.sub(r"\w", lambda c: c[0].translate(_LEET) if rng.random() < 0.15 else c[0], text),
         "en de fr",
     ),
-    "upper case": (lambda text, rng: text.upper(), "en de fr"),
-    "no vowels": (lambda text, rng: re.sub(r"(?<=\w)[aeiou]", "", text), "en de fr"),
-    "typing slips": (
-        lambda text, rng: "".join(_NEIGHBOURS.get(c, c) if rng.random() < 0.05 else c for c in text),
-        "en de fr",
+    "top bit lost": (lambda text, rng: text.translate(_TOP_BIT_LOST), "de fr"),
+    "letters lost": (
+        lambda text, rng: "".join(c for c in text if not c.isalpha() or rng.random() > 0.12),
+        "en de fr ja",
     ),
-    "letter spacing": (_each_unit(lambda word, rng: " ".join(word) if rng.random() < 0.25 else word), "en de fr"),
-    "columns interleaved": (_columns_interleaved, "en de fr ja"),
-    "words dropped": (_each_unit(lambda word, rng: word * (rng.random() > 0.4)), "en de fr ja"),
-    "short words dropped": (_each_unit(lambda word, rng: word * (len(word) > 3)), "en de fr"),
-    "stutter": (_each_unit(lambda word, rng: f"{word} {word}" if rng.random() < 0.3 else word), "en de fr"),
-    "sentences backwards": (_reversed_sentences, "en de fr ja"),
-    "menu crumbs": (
-        _each_unit(lambda word, rng: f"{word} {rng.choice(_CRUMBS)}" if rng.random() < 0.2 else word),
-        "en de fr",
+    "letters doubled": (
+        lambda text, rng: "".join(c * (1 + (c.isalpha() and rng.random() < 0.12)) for c in text),
+        "en de fr ja",
     ),
-    "words masked": (
-        _each_unit(lambda word, rng: "x" * len(word) if len(word) > 4 and rng.random() < 0.6 else word),
-        "en de fr",
-    ),
-    "kana swapped": (lambda text, rng: text.translate(_HIRAGANA_TO_KATAKANA), "ja"),
-    "chain of words": (_from_a_chain, "en de fr ja"),
+    "scrambled inside": (each_unit(_scrambled_inside), "en de fr"),
+    "title case": (lambda text, rng: text.title(), "en de fr"),
+    "words cut to stems": (each_unit(lambda word, rng: word[:4] if word.isalpha() else word), "en de fr"),
+    "sentences sorted": (_sorted_sentences, "en de fr ja"),
+    "lines cut": (_lines_cut, "en de fr ja"),
+    "overlapping chunks": (_overlapping_chunks, "en de fr ja"),
+    "keywords injected": (_with_keywords, "en de fr ja"),
+    "stops after words": (each_unit(lambda word, rng: word + "." * (rng.random() < 0.3)), "en de fr"),
+    "voicing marks lost": (lambda text, rng: text.translate(_VOICELESS), "ja"),
 }

@@ -32,11 +32,12 @@ _REFERENCE_SHARE = 1 / 3
 _MOST_IN_THE_REFERENCE, _FEWEST_AFTER_SHARING = 40_000, 2_000
 # With fewer, nearly every word occurs nowhere else.
 FEWEST_FOR_A_PROFILE = 20
-# By its words alone. Lists of names reach it too, so an article must also lack half of the common words.
+# By its words alone. It must also lack half of the common words, and not be a list of names.
 _STRENGTH_ON_ITS_OWN = 7.0
 _WORD_MEASURES = [
     column for column, measure in enumerate(MEASURES) if measure.part in ("unknown", "common", "known_pairs")
 ]
+_CAPITALS, _CAPITALS_OF_A_LIST = [measure.part for measure in MEASURES].index("capitals"), 3.0
 # In any language a fifth of the words or more are common ones. Random letters have none.
 _LEAST_COMMON_IN_A_LANGUAGE = 0.12
 _FEWEST_PEERS = 2
@@ -85,7 +86,7 @@ def judge_by_profile(articles: Articles, samples: Samples, columns: Counts, witn
         # Text that no identifier knows may be in many languages, of which none is usual.
         if lang != UNKNOWN:
             is_far_off = strength(worsening(scores)[:, _WORD_MEASURES]) >= _STRENGTH_ON_ITS_OWN
-            verdict.strays.append(rows[is_far_off & ~has_its_words])
+            verdict.strays.append(rows[is_far_off & ~has_its_words & (scores[:, _CAPITALS] < _CAPITALS_OF_A_LIST)])
         verdict.drifts += _drifts(articles, rows, scores, channels, has_peers=lang != UNKNOWN)
     return verdict
 

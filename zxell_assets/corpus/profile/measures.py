@@ -33,6 +33,8 @@ MEASURES = (
     Measure("unknown", "words", "its words occur nowhere else", 0.03, 1),
     Measure("common", "words", "its words are common ones", 0.025, -1),
     Measure("known_pairs", "pairs", "its pairs of common words occur elsewhere", 0.025, -1),
+    Measure("known_neighbours", "neighbours", "its pairs of words occur elsewhere", 0.025, -1),
+    Measure("said_again", "words", "its words are uncommon ones that it has just used", 0.03, 1),
     Measure("echoes", "phrases", "its phrases recur in this channel alone", 0.06, 1, rises_with_topic=True),
     Measure("repeated_bytes", "size", "its text repeats itself", 0.06, 1),
     Measure("spaces", "characters", "its characters are spaces", 0.008, rises_with_topic=True),
@@ -62,7 +64,9 @@ def scores_of(counts: Mapping[str, NDArray[Any]], rows: Rows, reference: Selecti
     """For the rows of one language. `reference` tells which of them show what is usual."""
     scores, norms = np.zeros((len(rows), len(MEASURES)), np.float32), []
     for column, measure in enumerate(MEASURES):
-        roots, wholes = np.sqrt(shares_of(counts, measure, rows)), counts[measure.whole][rows].astype(np.float32)
+        parts, wholes = (counts[name][rows].astype(np.float32) for name in (measure.part, measure.whole))
+        # Anscombe's constants. Without them, the step from none to one would count as a leap.
+        roots = np.sqrt((parts + 3 / 8) / (wholes + 3 / 4))
         usual = float(np.median(roots[reference]))
         noise = max(1 - usual**2, 0.1) / (4 * np.maximum(wholes, 0.01))
         # Medians, so that a spoilt part of the reference moves nothing.

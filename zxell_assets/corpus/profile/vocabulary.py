@@ -16,12 +16,24 @@ type Words = NDArray[np.uint32]
 type Samples = Callable[[], Iterator[tuple[slice, Words, Offsets]]]
 """Reads the sampled words again, part by part, with the rows that they are of."""
 
-WORD_COUNTS = ("words", "unknown", "common", "pairs", "known_pairs", "phrases", "echoes")
-_WORDS, _UNKNOWN, _COMMON, _PAIRS, _KNOWN_PAIRS, _PHRASES, _ECHOES = range(len(WORD_COUNTS))
+WORD_COUNTS = (
+    "words",
+    "unknown",
+    "common",
+    "pairs",
+    "known_pairs",
+    "neighbours",
+    "known_neighbours",
+    "said_again",
+    "phrases",
+    "echoes",
+)
 # A word in one sample of twenty is part of the language's grammar, or of the beat that all its channels cover.
 _COMMON_SHARE, _FEWEST_FOR_COMMON = 0.05, 3
 # One story comes in several versions, but hardly in this many.
 _FEWEST_ECHOES = 6
+_COMMON_OVER_FREQUENT = 4
+_RECENT_SLOTS = 1024
 _SAMPLE = WINDOWS * (WINDOW_WORDS + 2)
 _SLOTS_PER_ENTRY, _MOST_SLOTS = 8, 1 << 26
 
@@ -117,36 +129,42 @@ def _look_up(
     tables: Tables,
     counts: Bytes,
 ) -> None:
-    seen, slots = np.empty(_SAMPLE, np.int64), np.empty(_SAMPLE, np.uint64)
+    seen, slots, recent = np.empty(_SAMPLE, np.int64), np.empty(_SAMPLE, np.uint64), np.zeros(_RECENT_SLOTS, np.uint64)
     for row in range(len(langs)):
-        own, itself, lang, found = words[offsets[row] : offsets[row + 1]], int(reference[row]), langs[row], counts[row]
+        own, itself, lang = words[offsets[row] : offsets[row + 1]], int(reference[row]), langs[row]
         for at in range(len(own) - 1):
             slots[at] = _slot(own[at], own[at + 1], lang, len(tables.pairs))
             prefetch(tables.pairs, slots[at])
         for at in range(len(own)):
             seen[at] = tables.words[_slot(own[at], own[at], lang, len(tables.words))] - itself
-        total = unknown = usual = pairs = known_pairs = 0
-        was_known = False
+        total = unknown = usual = pairs = known_pairs = neighbours = known_neighbours = again = phrases = echoes = 0
+        was_known, window = False, uint64(offsets[row])
         for at in range(len(own) - 1):
-            is_word = own[at] != BREAK
+            is_word, is_common = own[at] != BREAK, seen[at] >= common[lang]
             total, unknown, usual = (
                 total + is_word,
                 unknown + (is_word & (seen[at] <= 0)),
-                usual + (is_word & (seen[at] >= common[lang])),
+                usual + (is_word & is_common),
             )
-            is_pair, is_known = is_word & (own[at + 1] != BREAK), tables.pairs[slots[at]] > itself
-            # Whether two words go together is known only of words that were seen often.
-            is_telling = is_pair & (4 * min(seen[at], seen[at + 1]) >= common[lang])
+            window += uint64(not is_word)
+            place, stamp = own[at] >> 8 & _RECENT_SLOTS - 1, window << uint64(32) | uint64(own[at])
+            again, recent[place] = again + (is_word & (recent[place] == stamp) & (not is_common)), stamp
+            is_pair, is_known, rarer = (
+                is_word & (own[at + 1] != BREAK),
+                tables.pairs[slots[at]] > itself,
+                min(seen[at], seen[at + 1]),
+            )
+            # Whether two words go together is known best of words that were seen often.
+            is_telling, are_known = is_pair & (_COMMON_OVER_FREQUENT * rarer >= common[lang]), is_pair & (rarer > 0)
             pairs, known_pairs = pairs + is_telling, known_pairs + (is_telling & is_known)
+            neighbours, known_neighbours = neighbours + are_known, known_neighbours + (are_known & is_known)
             slot = _echo_slot(own, at + 1, channels[row], len(tables.echoes))
             if slot >= 0:
-                found[_PHRASES] += 1
-                found[_ECHOES] += not (is_known and was_known) and tables.echoes[slot] >= _FEWEST_ECHOES
+                phrases, echoes = (
+                    phrases + 1,
+                    echoes + (not (is_known and was_known) and tables.echoes[slot] >= _FEWEST_ECHOES),
+                )
             was_known = is_known
-        found[_WORDS], found[_UNKNOWN], found[_COMMON], found[_PAIRS], found[_KNOWN_PAIRS] = (
-            total,
-            unknown,
-            usual,
-            pairs,
-            known_pairs,
-        )
+        found = (total, unknown, usual, pairs, known_pairs, neighbours, known_neighbours, again, phrases, echoes)
+        for column in range(len(found)):
+            counts[row, column] = found[column]

@@ -13,7 +13,7 @@ CHARACTER_KINDS = ("letters", "accented", "capitals", "digits", "spaces", "stops
 matter of house style."""
 _LETTER, _ACCENTED, _CAPITAL, _DIGIT, _SPACE, _STOP, _COMMA, _SYMBOL, _OTHER = range(len(CHARACTER_KINDS))
 # A fault runs through a text, so some stretches tell as much as all of it, at a cost that length does not raise.
-WINDOWS, WINDOW_BYTES, WINDOW_WORDS = 4, 512, 32
+WINDOWS, WINDOW_BYTES, WINDOW_WORDS = 4, 512, 56
 BREAK = 0
 """Stands between two words of a sample that did not follow one another."""
 
