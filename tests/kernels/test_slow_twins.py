@@ -70,7 +70,7 @@ def test_habits(texts):
         assert {kind: found[kind] for kind in patterns} == {
             kind: len(re.findall(p, text)) for kind, p in patterns.items()
         }
-        words = [re.sub(".*7", "7", word) for word in re.findall("日|[abé7]+", text)]
+        words = [re.sub(".*7", "7", word) for word in re.findall("(?<=日)日|[abé7]+", text)]
         assert alike(found["words"]) == alike([*words, BREAK])
 
 

@@ -61,7 +61,7 @@ def test_what_they_drop_is_no_junk_and_hosts_can_be_blocked(tmp_path):
         {
             "id": str(n),
             "url": f"https://{['a.example', 'x.spam.example'][n == 39]}/{n}",
-            "text": "\n".join(paragraphs(n, 1 + 3 * (n > 7)))[: 5000 if n > 7 else 100],
+            "text": "\n".join(paragraphs(n, 1 + 3 * (n > 7)))[: 5000 if n > 7 else 60 + n],
         }
         for n in range(40)
     ]

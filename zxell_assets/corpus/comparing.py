@@ -57,7 +57,7 @@ class Comparison:
             if articles.langs.names[code] in LANGUAGE_BITS:
                 self._mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
 
-    def by_profile(self, parts: list[Stored]) -> tuple[Verdict, list[Drift]]:
+    def by_profile(self, parts: list[Stored], is_wanted: Selection) -> tuple[Verdict, list[Drift]]:
         """Of the texts without their boilerplate. Returns also the drifts that nobody has accepted."""
         articles, columns = self._articles, self._columns
 
@@ -68,7 +68,7 @@ class Comparison:
         is_judged = (articles.is_collected | (articles.kinds == KINDS.index("prose"))) & ~columns["overruled"]
         # What other detectors make of a fault that leaves words is part of the fault, and may be its beginning.
         worded = Reason.wrong_language.bit | Reason.not_prose.bit | Reason.repeated_text.bit
-        is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0)
+        is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0) & is_wanted
         verdict = judge_by_profile(articles, samples, columns, self._is_earliest & is_judged)
         speaks = self._with_copies(np.flatnonzero(verdict.speaks_the_language & self._doubted))
         self._doubted[speaks] = False

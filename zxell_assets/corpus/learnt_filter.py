@@ -36,7 +36,7 @@ _FOLDS = 5
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 10, 20_000
 # Chance has 0.5. Below this, a threshold would take nearly as much good text as bad.
 _LEAST_AUC = 0.65
-_INVERSE_PENALTY = 3.0
+_PENALTY = 1 / 3
 
 
 class Learnt(NamedTuple):
@@ -119,7 +119,7 @@ def _learn(texts: pa.Array, labels: NDArray[np.bool_]) -> tuple[NDArray[np.float
     rows, columns, values = features_of(texts)
     used, columns = np.unique(columns, return_inverse=True)
     matrix = csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), (len(texts), len(used)))
-    model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(alpha=_PENALTY, class_weight="balanced", max_iter=1000)
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
     held_out = cross_val_predict(model, matrix, labels, cv=folds, method="decision_function")
     weights = np.zeros(FEATURES + 1, np.float32)

@@ -13,6 +13,7 @@ from zxell_assets.corpus.profile.stretches import (
     FEWEST_IN_A_STRETCH,
     Shift,
     past_of,
+    spoilt_beginnings,
     strength,
     stretches_in,
     unlike_its_peers,
@@ -49,7 +50,7 @@ class Drift(NamedTuple):
     channel: Rows
     """All of the channel's, the oldest first."""
     compared_with: Rows
-    """Its past, or its peers."""
+    """Its past or, where that is no guide, its peers or its present."""
     has_past: bool
     shift: Shift
 
@@ -129,6 +130,9 @@ def _drifts(articles: Articles, rows: Rows, scores: Scores, channels: Rows, *, h
             continue
         found = list(stretches_in(scores[places]))
         yield from (Drift(own[each.places], own, own[past_of(len(own))], True, each.shift) for each in found)
+        for each in () if found else spoilt_beginnings(scores[places]):
+            found.append(each)
+            yield Drift(own[each.places], own, own[::-1][past_of(len(own))], False, each.shift)
         is_among_peers = has_peers and len(runs) > _FEWEST_PEERS and 2 * len(own) < len(rows)
         if is_among_peers and (odd := unlike_its_peers(scores[places], found)):
             yield Drift(own[odd.places], own, np.delete(rows, places), False, odd.shift)

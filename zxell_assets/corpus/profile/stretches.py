@@ -69,6 +69,16 @@ def stretches_in(scores: Scores) -> Iterator[Stretch]:
                 yield stretch
 
 
+def spoilt_beginnings(scores: Scores) -> list[Stretch]:
+    """Of a channel whose collector was mended: its past is what departs from its present."""
+    mirrored = (each._replace(places=len(scores) - 1 - each.places[::-1]) for each in stretches_in(scores[::-1]))
+    return [
+        each
+        for each in mirrored
+        if each.places[0] < FEWEST_IN_A_STRETCH and strength(each.shift) >= _STRENGTH_AMONG_PEERS
+    ]
+
+
 def unlike_its_peers(scores: Scores, found: list[Stretch]) -> Stretch | None:
     """For a channel that was spoilt from its start, or so early that its past is too."""
     shifts, left = worsening(scores), np.ones(len(scores), np.bool_)

@@ -34,7 +34,7 @@ def told(articles: Articles, parts: list[TextPart], counts: Counts, drift: Drift
         "since": format_day(articles.dates[first]),
         "until": format_day(articles.dates[last]),
         "first_id": articles.ids[first].as_py(),
-        "against": "its past" if drift.has_past else "its peers",
+        "against": "its past" if drift.has_past else "other articles",
         "changes": "; ".join(_change(counts, measure, drift) for measure in measures),
         "before": before,
         "after": after,
@@ -53,7 +53,7 @@ def headline_of(drift: dict[str, Any]) -> str:
 
 
 def lines_of(drift: dict[str, Any]) -> list[str]:
-    other = "Before" if drift["against"] == "its past" else "A peer"
+    other = "Before" if drift["against"] == "its past" else "Usual "
     return [
         f"{headline_of(drift)}, in {counted(drift['articles'], 'article')}: {drift['changes']}.",
         f"  {other}: {excerpt(drift['before'])}",

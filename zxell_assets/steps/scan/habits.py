@@ -71,8 +71,9 @@ def _read_window(
     words: NDArray[np.uint32],
     filled: int,
 ) -> int:
-    """A word that an edge may have cut is left out. In a script without spaces, each letter is a word."""
+    """A word that an edge may have cut is left out. Without spaces, any two letters side by side are a word."""
     word, full, skips = uint64(0), filled + WINDOW_WORDS, is_cut_before
+    letter = 0
     while at < end and filled < full:
         character, width = decode(data, at)
         at, kind = at + width, _KINDS[uint64(character)]
@@ -81,12 +82,14 @@ def _read_window(
         if kind <= _DIGIT and not is_unspaced:
             # All numbers are alike, since which ones a text has says nothing of its language.
             word = word * uint64(131) * uint64(kind != _DIGIT) + uint64(1 if kind == _DIGIT else character | 0x20)
+            letter = 0
             continue
         words[uint64(filled)] = _hashed(word)
         filled, word, skips = filled + int64(word != 0 and not skips), uint64(0), False
-        if is_unspaced:
-            words[uint64(filled)] = _hashed(uint64(character))
+        if is_unspaced and letter:
+            words[uint64(filled)] = _hashed(uint64(letter << 16 | character))
             filled += 1
+        letter = character * is_unspaced
     if word and not (skips or is_cut_after):
         words[filled], filled = _hashed(word), filled + 1
     while at < end:
