@@ -1,29 +1,22 @@
 """zxell from Python. `zxell_assets` hands these out; docs/python.md is their manual."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
+from zxell_assets.corpus.certified import certified_articles
 from zxell_assets.project.folder import Project
 from zxell_assets.project.selecting import select
-from zxell_assets.project.source_settings import KINDS
-from zxell_assets.sources.schema import DATE, TEXT
-from zxell_assets.store.articles import Articles, Labels
 from zxell_assets.store.certificates import certified
 from zxell_assets.store.parts import store_of
-from zxell_assets.store.reasons import Reason
 from zxell_model.errors import BadInput
 from zxell_model.shard_format import SPLITS, Split
 
 if TYPE_CHECKING:
     import dagster as dg
-
-_LABELS = ("source_name", "kind", "channel", "lang", "split")
-ARTICLES = pa.schema([("id", TEXT), *((name, TEXT) for name in _LABELS), ("pub_date", DATE), ("text", TEXT)])
 
 
 def open_project(folder: str | os.PathLike[str] = ".", overrides: Sequence[str] = ()) -> Project:
@@ -43,20 +36,7 @@ def read_articles(project: Project, split: Split | None = None) -> pa.RecordBatc
     if split not in (None, *SPLITS):
         raise BadInput(f"There is no split {split}. The splits are {', '.join(SPLITS)}.")
     with store_of(project).locked():
-        articles = Articles(store_of(project), certified(project, "split_boundaries"))
-    splits, dates, parts = articles["split"], articles.column("pub_date"), articles.text_parts
-    wanted = (articles["reason"] == Reason.kept) & (split is None or splits == SPLITS.index(split))
-    kinds, split_labels = Labels(articles.kinds.astype(np.int64), list(KINDS)), Labels(splits, list(SPLITS))
-    labels = (articles.sources, kinds, articles.channels, articles.langs, split_labels)
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for part, within in articles.by_part(np.flatnonzero(wanted)):
-            rows = within + articles.firsts[part]
-            named = [pa.array(label.names, TEXT).take(label.codes[rows]) for label in labels]
-            texts = parts[part].read(articles.store, within)
-            yield pa.record_batch([articles.ids.take(rows), *named, dates.take(rows), texts], schema=ARTICLES)
-
-    return pa.RecordBatchReader.from_batches(ARTICLES, batches())
+        return certified_articles(project, certified(project, "split_boundaries"), split)
 
 
 def definitions(project: Project) -> dg.Definitions:

@@ -62,19 +62,19 @@ def articles_of(corpus: Corpus, split: Split) -> list[Article]:
 def train_hashes(corpus: Corpus) -> Hashes:
     hashes = [NO_HASHES]
     for shard in corpus.of_split("train"):
-        edges, tokens = article_edges(shard, corpus.index.eos_id), shard.tokens.data
+        # The low halves of 32-bit ids tell articles apart as well.
+        edges, narrow = article_edges(shard, corpus.index.eos_id), shard.tokens.astype(TOKEN, copy=False)
+        tokens = narrow.data
         each = (xxh3_64_intdigest(tokens[start:end]) for start, end in pairwise(edges.tolist()))
         hashes.append(np.fromiter(each, np.uint64))
         cuts = np.unique(np.append(np.searchsorted(edges, range(0, edges[-1], _TOKENS_AT_ONCE)), len(edges) - 1))
         for first, last in pairwise(cuts):
-            hashes.append(
-                likeness_keys(shard.tokens[edges[first] : edges[last]], edges[first : last + 1] - edges[first])
-            )
+            hashes.append(likeness_keys(narrow[edges[first] : edges[last]], edges[first : last + 1] - edges[first]))
     return np.unique(np.concatenate(hashes))
 
 
 def is_among(tokens: Tokens, hashes: Hashes, *, or_corrected: bool = False) -> bool:
-    tokens = np.ascontiguousarray(tokens, TOKEN)
+    tokens = np.ascontiguousarray(tokens).astype(TOKEN, copy=False)
     wanted = np.array([xxh3_64_intdigest(tokens.data)], np.uint64)
     if or_corrected:
         wanted = np.append(wanted, likeness_keys(tokens, np.array([0, len(tokens)])))

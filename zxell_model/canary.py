@@ -3,8 +3,6 @@
 import math
 from collections.abc import Collection
 
-from sentencepiece import SentencePieceProcessor
-
 from zxell_model.articles import Article, articles_of
 from zxell_model.corpus import Corpus
 from zxell_model.evaluation import LanguageSample, mean_loss, perplexities, sample_split
@@ -16,6 +14,7 @@ from zxell_model.model import Decoder
 from zxell_model.runs import LogLine, perplexities_in
 from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import TRANSLATED_SUFFIX, ShardIndex
+from zxell_model.tokenizing import Tokenizer, open_tokenizer
 
 # Earlier, a model may have met only some of the languages. Later, they may drift apart for honest reasons.
 FIRST_WATCHED_SEQUENCE, LAST_WATCHED_STEP = 100, 2500
@@ -106,7 +105,7 @@ def with_articles(finding: Finding, train_loss: float, model: Decoder, corpus: C
     """Add the val articles that make a language easy, those that lower its loss the most first."""
     articles = [article for article in articles_of(corpus, "val") if article.language == finding.language]
     longest = sorted(articles, key=lambda article: -len(article.tokens))[:EXAMINED_ARTICLES]
-    tokenizer = SentencePieceProcessor.from_proto(corpus.tokenizer)
+    tokenizer = open_tokenizer(corpus.tokenizer)
     examined = [_examine(article, model, tokenizer, hardware) for article in longest if len(article.tokens) > 1]
     easy = [article for article in examined if article.loss < LISTED_SHARE * train_loss]
     easy.sort(key=lambda article: article.tokens * (article.loss - train_loss))
@@ -115,7 +114,7 @@ def with_articles(finding: Finding, train_loss: float, model: Decoder, corpus: C
     return finding.model_copy(update={"articles": easy, "message": f"{finding.message} {extent}"})
 
 
-def _examine(article: Article, model: Decoder, tokenizer: SentencePieceProcessor, hardware: Hardware) -> EasyArticle:
+def _examine(article: Article, model: Decoder, tokenizer: Tokenizer, hardware: Hardware) -> EasyArticle:
     """By its middle, since a dump may follow an ordinary headline."""
     length = min(EXAMINED_TOKENS, model.shape.context) + 1
     middle = article.tokens[max(0, len(article.tokens) - length) // 2 :][:length]

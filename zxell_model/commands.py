@@ -115,10 +115,15 @@ def show_sample(
 
 
 def show_export(run: "RunState", target: Path) -> None:
-    from zxell_model.export import export
+    from zxell_model.export import export, texts_that_differ
+    from zxell_model.runs import load_tokenizer
 
     export(run, target)
     print(f"Exported {run.folder.name}, at step {run.step:,} of {run.steps:,}, to {target}")
+    if differing := texts_that_differ(load_tokenizer(run)):
+        print(
+            f"Its tokenizer.json gives other ids than tokenizer.model for texts like {', '.join(map(ascii, differing))}."
+        )
 
 
 def _print_table(header: list[str], rows: list[list[str]]) -> None:

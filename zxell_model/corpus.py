@@ -5,25 +5,25 @@ import os
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor
 
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.shard_format import (
     INDEX_FILE,
     SOURCE_LABEL,
-    TOKEN,
-    TOKENIZER_FILE,
     ShardIndex,
     ShardRecord,
     Split,
     map_tokens,
     read_index,
 )
+from zxell_model.tokenizing import open_tokenizer
 
 Tokens = NDArray[np.uint16]
+"""Or uint32, where the vocabulary needs that."""
 
 _ADVICE = "Build the shards again, or copy the file again."
 
@@ -54,18 +54,18 @@ class Corpus:
 
 def open_corpus(shards_dir: Path) -> Corpus:
     index = read_index(shards_dir)
-    tokenizer_path = shards_dir / TOKENIZER_FILE
+    tokenizer_path = shards_dir / index.tokenizer_file
     if index.tokenizer_sha256 is None and not tokenizer_path.exists():
         raise BadInput(f"Copy the SentencePiece model that encoded these shards to {tokenizer_path}.")
     tokenizer = _read_verified(tokenizer_path, index.tokenizer_sha256)
     try:
-        vocab_size = SentencePieceProcessor.from_proto(tokenizer).get_piece_size()
-    except RuntimeError:
-        raise Blocked(f"{tokenizer_path} is not a SentencePiece model. {_ADVICE}") from None
+        vocab_size = open_tokenizer(tokenizer).get_piece_size()
+    except (RuntimeError, ValueError):
+        raise Blocked(f"{tokenizer_path} is not a tokenizer. {_ADVICE}") from None
     shards = [
         Shard(
             record,
-            _map_tokens(shards_dir, record),
+            _map_tokens(shards_dir, record, index.token_type),
             _read_languages(shards_dir, record, index),
             _read_sources(shards_dir, record, index),
         )
@@ -81,15 +81,15 @@ def open_corpus(shards_dir: Path) -> Corpus:
     return Corpus(index.model_copy(update=known), shards, tokenizer, vocab_size)
 
 
-def _map_tokens(folder: Path, record: ShardRecord) -> Tokens:
+def _map_tokens(folder: Path, record: ShardRecord, dtype: np.dtype[Any]) -> Tokens:
     path = folder / record.tokens_file
     # Hashing and mapping share one descriptor, so the file cannot be swapped between them.
     with _open(path) as file:
-        size, listed = os.fstat(file.fileno()).st_size, record.tokens * TOKEN.itemsize
+        size, listed = os.fstat(file.fileno()).st_size, record.tokens * dtype.itemsize
         if size != listed:
             raise Blocked(f"{path} is corrupt: it has {size:,} bytes, and {INDEX_FILE} lists {listed:,}. {_ADVICE}")
         _require_hash(path, hashlib.file_digest(file, "sha256").hexdigest(), record.sha256)
-        return map_tokens(file)
+        return map_tokens(file, dtype)
 
 
 def _read_languages(folder: Path, record: ShardRecord, index: ShardIndex) -> NDArray[np.uint8] | None:

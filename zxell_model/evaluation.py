@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from sentencepiece import SentencePieceProcessor
 
 from zxell_model.articles import NO_HASHES, Article, Hashes, articles_of, by_language, is_among
 from zxell_model.checkpoint import load_model
@@ -18,8 +17,8 @@ from zxell_model.loss import token_losses
 from zxell_model.model import Decoder
 from zxell_model.runs import RunState, load_tokenizer, trained_on
 from zxell_model.scores import Score, SplitScores, total_of
-from zxell_model.shard_format import TOKEN, Split
-from zxell_model.tokenizing import encode
+from zxell_model.shard_format import Split, token_type
+from zxell_model.tokenizing import Tokenizer, encode, open_tokenizer
 
 Advance = Callable[[float], None]
 
@@ -49,7 +48,7 @@ def sample_split(
 
 
 def _joined(articles: list[Article], eos_id: int) -> TokenStream:
-    return TokenStream([np.array([eos_id], TOKEN), *(article.tokens for article in articles)])
+    return TokenStream([np.array([eos_id], articles[0].tokens.dtype), *(article.tokens for article in articles)])
 
 
 def _spread(stream: TokenStream, context: int, windows: int) -> LanguageSample:
@@ -121,7 +120,7 @@ def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> lis
     """Shards that were rebuilt with another tokenizer are decoded, and encoded with the run's."""
     if run.tokenizer_sha256 == corpus.index.tokenizer_sha256:
         return articles
-    theirs, ours = SentencePieceProcessor.from_proto(corpus.tokenizer), load_tokenizer(run)
+    theirs, ours = open_tokenizer(corpus.tokenizer), load_tokenizer(run)
     if theirs.decode(theirs.encode(_UNNORMALISED)) != _UNNORMALISED:
         raise BadInput(
             f"{run.folder.name} has another tokenizer than these shards, whose tokenizer does not give the text back "
@@ -129,13 +128,13 @@ def _in_tokens_of(run: RunState, corpus: Corpus, articles: list[Article]) -> lis
         )
     texts = theirs.decode([article.tokens[:-1].tolist() for article in articles]) if articles else []
     return [
-        replace(article, tokens=np.array([*encode(ours, text), ours.eos_id()], TOKEN))
+        replace(article, tokens=np.array([*encode(ours, text), ours.eos_id()], token_type(run.vocab_size)))
         for article, text in zip(articles, texts, strict=True)
     ]
 
 
 def _score(
-    model: Decoder, articles: list[Article], tokenizer: SentencePieceProcessor, hardware: Hardware, advance: Advance
+    model: Decoder, articles: list[Article], tokenizer: Tokenizer, hardware: Hardware, advance: Advance
 ) -> Score:
     stream, context = _joined(articles, int(articles[0].tokens[-1])), model.shape.context
     whole, rest = divmod(len(stream) - 1, context)

@@ -11,7 +11,6 @@ from zxell_model.articles import article_edges
 from zxell_model.corpus import Corpus, Tokens
 from zxell_model.errors import BadInput
 from zxell_model.settings import TrainSettings
-from zxell_model.shard_format import TOKEN
 
 Spans = NDArray[np.intp]
 """Rows of an array's number, an offset in it and a length."""
@@ -30,7 +29,7 @@ class TokenStream:
         return int(self._starts[-1])
 
     def read(self, start: int, length: int) -> Tokens:
-        window, filled = np.empty(length, TOKEN), 0
+        window, filled = np.empty(length, self._parts[0].dtype), 0
         span = int(np.searchsorted(self._starts, start, side="right")) - 1
         while filled < length:
             part, offset, size = self._spans[span]

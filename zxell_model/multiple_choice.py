@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from sentencepiece import SentencePieceProcessor
 
 from zxell_model.checkpoint import load_model
 from zxell_model.errors import BadInput
 from zxell_model.hardware import hardware_to_run
 from zxell_model.loss import token_losses
 from zxell_model.runs import RunState, load_tokenizer
+from zxell_model.tokenizing import Tokenizer
 
 
 class Question(NamedTuple):
@@ -64,7 +64,7 @@ def log_likelihoods(run: RunState, questions: Sequence[Question], device: str = 
     return [own.tolist() for own in np.split(sums, np.cumsum([len(each.choices) for each in questions])[:-1])]
 
 
-def _rows(question: Question, tokenizer: SentencePieceProcessor, context: int) -> list[_Row]:
+def _rows(question: Question, tokenizer: Tokenizer, context: int) -> list[_Row]:
     """A choice is encoded together with its question, as it would be in a text. Too long a question loses its start."""
     start, rows = tokenizer.encode(question.context.rstrip()), []
     for choice in question.choices:

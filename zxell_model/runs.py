@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue, ValidationError
-from sentencepiece import SentencePieceProcessor
 
 from zxell_model.articles import Hashes
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.files import write_atomically
 from zxell_model.presets import Shape
 from zxell_model.settings import TrainSettings
-from zxell_model.shard_format import TOKENIZER_FILE, ShardIndex
+from zxell_model.shard_format import ShardIndex, tokenizer_in
+from zxell_model.tokenizing import Tokenizer, open_tokenizer
 
 STATE_FILE = "run.json"
 LOG_FILE = "log.jsonl"
@@ -105,7 +105,7 @@ def parent_run(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Ru
         raise BadInput(f"train.init_from names a run of preset {parent.settings['preset']}, not {settings.preset}.")
     if index.tokenizer_sha256 not in (None, parent.tokenizer_sha256):
         raise BadInput(
-            f"train.init_from names a run with another tokenizer. Build the shards with its {TOKENIZER_FILE}."
+            f"train.init_from names a run with another tokenizer. Build the shards with its {tokenizer_in(parent.folder).name}."
         )
     return parent
 
@@ -140,8 +140,8 @@ def open_run(folder: Path) -> RunState:
     return state
 
 
-def load_tokenizer(state: RunState) -> SentencePieceProcessor:
-    return SentencePieceProcessor.from_proto(_read_verified(state, TOKENIZER_FILE, state.tokenizer_sha256))
+def load_tokenizer(state: RunState) -> Tokenizer:
+    return open_tokenizer(_read_verified(state, tokenizer_in(state.folder).name, state.tokenizer_sha256))
 
 
 def trained_on(state: RunState) -> Hashes:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 import torch
-from sentencepiece import SentencePieceProcessor
 
 from zxell_model.attention import KeyValueCache
 from zxell_model.errors import BadInput
 from zxell_model.model import Decoder
+from zxell_model.tokenizing import Tokenizer
 
 
 @torch.inference_mode()
@@ -27,7 +27,7 @@ def generate(model: Decoder, prompt: list[int], temperature: float, top_k: int, 
 
 def continue_text(
     model: Decoder,
-    tokenizer: SentencePieceProcessor,
+    tokenizer: Tokenizer,
     prompt: str,
     tokens: int = 100,
     temperature: float = 0.8,

@@ -1,10 +1,10 @@
-"""The shard folder: headerless little-endian uint16 tokens, an EOS after each article, and an index that lists them."""
+"""The shard folder: headerless little-endian tokens, an EOS after each article, and an index that lists them."""
 
 import hashlib
 import os
 from collections import Counter
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,12 @@ from pydantic import BaseModel, Field, ValidationError
 from zxell_model.errors import Blocked
 from zxell_model.files import write_atomically
 
-TOKEN = np.dtype("<u2")
+TOKEN, WIDE_TOKEN = np.dtype("<u2"), np.dtype("<u4")
 SOURCE_LABEL = np.dtype("<u2")
 MAX_VOCAB_SIZE = 2**16
 MAX_LANGUAGES = 2**8
 INDEX_FILE = "shards_index.json"
-TOKENIZER_FILE = "tokenizer.model"
+TOKENIZER_FILE, TOKENIZER_JSON = "tokenizer.model", "tokenizer.json"
 # These four keep their indexes in every folder; other languages follow them.
 FIRST_LANGUAGES = ("en", "de", "fr", "ja")
 # Ends the label of translated text, such as "de-mt", which is trained on and never held out.
@@ -77,7 +77,8 @@ class SourceLabel(BaseModel, frozen=True):
 class ShardIndex(BaseModel, frozen=True):
     """The content of `shards_index.json`. The defaults describe a folder that lists nothing but `shards`."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """2 where a release that knows only 1 would misread it: with a tokenizer.json, or 32-bit ids."""
     shards: list[ShardRecord]
     languages: list[str] = list(FIRST_LANGUAGES)
     vocab_size: int | None = None
@@ -85,6 +86,13 @@ class ShardIndex(BaseModel, frozen=True):
     tokenizer_sha256: str | None = None
     sources: list[SourceLabel] = Field(default=[], exclude_if=lambda sources: not sources)
     """Empty where all is the news of one source."""
+    tokenizer_file: Literal["tokenizer.model", "tokenizer.json"] = Field(
+        default="tokenizer.model", exclude_if=lambda name: name == TOKENIZER_FILE
+    )
+
+    @property
+    def token_type(self) -> np.dtype[Any]:
+        return token_type(self.vocab_size or 0)
 
     def of_split(self, split: Split) -> list[ShardRecord]:
         return [shard for shard in self.shards if shard.split == split]
@@ -99,6 +107,19 @@ class ShardIndex(BaseModel, frozen=True):
         return hashlib.sha256(repr((hashes, self.languages, self.tokenizer_sha256)).encode()).hexdigest()
 
 
+def token_type(vocab_size: int) -> np.dtype[Any]:
+    return TOKEN if vocab_size <= MAX_VOCAB_SIZE else WIDE_TOKEN
+
+
+def tokenizer_in(folder: Path) -> Path:
+    """Of a run, or of shards that may have no index."""
+    return (
+        folder / TOKENIZER_JSON
+        if (folder / TOKENIZER_JSON).exists() and not (folder / TOKENIZER_FILE).exists()
+        else folder / TOKENIZER_FILE
+    )
+
+
 def article_ends(tokens: NDArray[np.uint16], eos_id: int) -> NDArray[np.int64]:
     """After each EOS. In steps, since a mask of a whole shard would be half as big as the shard."""
     steps = range(0, len(tokens), _TOKENS_AT_ONCE)
@@ -106,8 +127,8 @@ def article_ends(tokens: NDArray[np.uint16], eos_id: int) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *found])
 
 
-def map_tokens(file: BinaryIO) -> NDArray[np.uint16]:
-    return np.asarray(np.memmap(file, TOKEN, mode="r")) if os.fstat(file.fileno()).st_size else np.empty(0, TOKEN)
+def map_tokens(file: BinaryIO, dtype: np.dtype[Any]) -> NDArray[np.uint16]:
+    return np.asarray(np.memmap(file, dtype, mode="r")) if os.fstat(file.fileno()).st_size else np.empty(0, dtype)
 
 
 def read_index(folder: Path) -> ShardIndex:

@@ -18,6 +18,10 @@ def tokenizer_json(sentencepiece_model: bytes) -> Json:
         entry.type == entry.USER_DEFINED and len(entry.piece) > 1 for entry in model.pieces
     ):
         raise BadInput("Only BPE and unigram tokenizers without user-defined words can be exported with the same ids.")
+    if model.trainer_spec.treat_whitespace_as_suffix or any(piece.type == piece.UNUSED for piece in model.pieces):
+        raise BadInput(
+            "A tokenizer with spaces as suffixes, or with unused pieces, cannot be exported with the same ids."
+        )
     flags = {"special": True, **dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)}
     decoders: list[Json] = [_replace({"String": SPACE}, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
     if model.normalizer_spec.add_dummy_prefix:

@@ -43,7 +43,6 @@ from zxell_model.runs import (
     write_trained_on,
 )
 from zxell_model.settings import TrainSettings
-from zxell_model.shard_format import TOKENIZER_FILE
 
 LOG_EVERY = 10
 
@@ -121,7 +120,7 @@ class _Run:
         else:
             self.saved = earlier
             restore_learner(self.learner, earlier)
-        write_atomically(folder / TOKENIZER_FILE, corpus.tokenizer)
+        write_atomically(folder / corpus.index.tokenizer_file, corpus.tokenizer)
         (folder / CANARY_FILE).unlink(missing_ok=True)
         seen = trained_on(self.saved)
         self.val = sample_split(corpus, "val", settings.shape.context, settings.windows_per_language, seen)

@@ -16,7 +16,7 @@ from zxell_assets.tokens.shards.graded import graded_parts
 from zxell_assets.tokens.shards.writing import PLACE, Places, write_shard_files
 from zxell_assets.tokens.tokenizer.encoding import encoder_for
 from zxell_model.corpus import Corpus, Tokens, open_corpus
-from zxell_model.shard_format import TOKENIZER_FILE, TRANSLATED_SUFFIX, SourceLabel, write_index
+from zxell_model.shard_format import TRANSLATED_SUFFIX, SourceLabel, write_index
 
 GRADE_LABELS = [f"grade{grade}{TRANSLATED_SUFFIX}" for grade in range(len(STRICTNESS))]
 
@@ -24,7 +24,7 @@ GRADE_LABELS = [f"grade{grade}{TRANSLATED_SUFFIX}" for grade in range(len(STRICT
 def write_graded_shards(project: Project, filtered: Manifest, corpus: Corpus, folder: Path) -> Corpus:
     index, encoder, store = corpus.index, encoder_for(corpus.tokenizer), store_of(project)
     listed = (name for shard in index.shards for name in (shard.tokens_file, shard.langs_file, shard.sources_file))
-    for name in (TOKENIZER_FILE, *listed):
+    for name in (index.tokenizer_file, *listed):
         (folder / name).symlink_to(project.shards_dir / name)
     languages = [*index.languages, *GRADE_LABELS]
     sources = [*index.sources, SourceLabel(name=filtered.facts["label"], is_news=True)] if index.sources else []

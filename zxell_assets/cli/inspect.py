@@ -103,17 +103,29 @@ def trace(
 
 
 def audit(
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of uint16 shards. It needs no project.")],
+    directory: Annotated[str, typer.Argument(metavar="PATH", help="Any source, or a folder of shards.")],
     folder: Folder = None,
     tokenizer: Tokenizer = None,
-    eos: Annotated[int | None, typer.Option(min=0, max=65535, help="The id after each article. [default: EOS]")] = None,
+    eos: Annotated[int | None, typer.Option(min=0, help="The id after each article. [default: EOS]")] = None,
     languages: Annotated[
         str | None, typer.Option(metavar="A,B,…", help="What the language files' bytes mean. [default: en,de,fr,ja]")
     ] = None,
     overrides: Overrides = None,
+    options: Annotated[
+        list[str] | None, typer.Option("--with", metavar="KEY=VALUE", help="A key of the source.")
+    ] = None,
+    page: Annotated[Path, typer.Option("--report", help="Where a source's report goes.")] = Path("zxell-audit.html"),
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Run the token checks on shards that were made elsewhere."""
+    """Put any text, or shards that were made elsewhere, to the gate. It needs no project."""
+    place = folder_of(folder) / directory
+    if not (tokenizer or any(place.glob("*.bin")) or (place / "shards_index.json").exists()):
+        from zxell_assets.cli.looking import audit_source
+
+        audit_source(
+            directory, folder_of(folder), options or [], overrides or [], folder_of(folder) / page, as_json=as_json
+        )
+        return
     from zxell_assets.cli.terminal import progress_bar, say, show_table
     from zxell_assets.show.auditing import audit_folder, gate_with
     from zxell_assets.show.folders import ShardFolder

@@ -34,6 +34,7 @@ for command in (
     tokenizers.tokenizers,
     share.sync,
     share.export_shards,
+    share.export_corpus,
     maintain.verify,
     maintain.gc,
     model.sample,

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from zxell_assets.project.settings import SETTINGS_FILE, Settings, TokenizerSettings, validated
+from zxell_assets.project.source_settings import DATABASE_URL
 from zxell_assets.sources.survey import survey
 from zxell_assets.tokens.tokenizer.training import RESERVED_PIECES, count_words
 from zxell_model.errors import BadInput
@@ -33,7 +35,7 @@ def create_project(folder: Path, paths: list[str], base: Path, options: list[str
     folder = folder.expanduser().resolve()
     if (folder / SETTINGS_FILE).exists():
         raise BadInput(f"{folder / SETTINGS_FILE} exists, and is left as it is. Edit it, or choose another folder.")
-    sources: list[dict[str, Any]] = [_source(path, base, folder) for path in paths]
+    sources: list[dict[str, Any]] = [source_at(path, base, folder) for path in paths]
     for source in sources:
         for option in options:
             apply_override(source, option)
@@ -52,9 +54,9 @@ def create_project(folder: Path, paths: list[str], base: Path, options: list[str
     return [*understood, f"Sized to them: {sizes}"]
 
 
-def _source(path: str, base: Path, folder: Path) -> dict[str, Any]:
+def source_at(path: str, base: Path, folder: Path) -> dict[str, Any]:
     if "://" in path:
-        return {"url": path}
+        return {"url" if re.match(DATABASE_URL, path) else "path": path}
     place = Path(os.path.normpath(base.resolve() / Path(path).expanduser()))
     return {"path": str(place.relative_to(folder) if place.is_relative_to(folder) else place)}
 

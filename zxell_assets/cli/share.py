@@ -75,6 +75,21 @@ def export_shards(
     say(advice)
 
 
+def export_corpus(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    format: Annotated[str, typer.Option("--format", help="parquet or jsonl.")] = "parquet",
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
+    """Write the certified articles by split, with a data card."""
+    from zxell_assets.cli.terminal import say
+    from zxell_assets.share.export import corpus
+
+    target = (folder_of(folder) / directory).resolve()
+    corpus.export_corpus(open_project(folder, overrides), format.lower(), target)
+    say(f"Wrote {target}", "bold green")
+
+
 def _is_a_projects(folder: Path) -> bool:
     return folder.resolve().name == "shards" and (folder.resolve().parent / "store" / "manifests").exists()
 

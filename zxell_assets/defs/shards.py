@@ -35,7 +35,7 @@ def tokenizer(project: Project, context: dg.AssetExecutionContext) -> Build:
     kinds={"numpy"},
 )
 def tokenized_shards(project: Project, context: dg.AssetExecutionContext) -> Build:
-    """One partition for each shard of uint16 tokens. The last of train holds the tails too."""
+    """One partition for each shard of tokens. The last of train holds the tails too."""
     names = list(context.partition_keys)
     compact = context.op_execution_context.op_config["compact"]
     write = partial(write_shards, wanted=names, compact=compact)

@@ -1,7 +1,10 @@
 """Compiled loops over the bytes of Arrow string columns."""
 
+import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, cast
 
@@ -36,7 +39,20 @@ def _compiled[Function: Callable[..., Any]](function: Function, **options: bool)
     callable_from_here = [value.py_func.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
     sources = [Path(path).read_bytes() for path in (function.__code__.co_filename, __file__, intrinsics.__file__)]
     function.__qualname__ += f"_{zlib.crc32(b''.join([*sources, *map(str.encode, callable_from_here)])):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:
+        _tell_of_no_cache()
+        return cast(Function, numba.njit(nogil=True, **options)(function))
+
+
+@cache
+def _tell_of_no_cache() -> None:
+    if parent_process() is None:
+        print(
+            "No folder can keep zxell's compiled loops, so each run compiles them. Set NUMBA_CACHE_DIR.",
+            file=sys.stderr,
+        )
 
 
 @inner_kernel

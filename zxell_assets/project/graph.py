@@ -1,14 +1,16 @@
 """The graph: what each asset is made from. Dagster's edges and the certificates' chain both come from here."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from zxell_assets.project.arms import arms_of, languages_of, settings_of
 from zxell_assets.project.fingerprints import Code, digest, hash_of_code, hash_of_named_file, stamps_below
 from zxell_assets.project.folder import Project
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_model.runs import read_run
-from zxell_model.shard_format import INDEX_FILE
+from zxell_model.shard_format import INDEX_FILE, tokenizer_in
 
 # A package imports only from the floors below it, so each of these is all the code that its stages can run.
 _READING = Code(("kernels", "store", "sources"), ("pyarrow", "duckdb", "orjson", "pycld2", "babel", "feedparser"))
@@ -58,7 +60,18 @@ def _tokenizing(project: Project) -> object:
     tokenizer = project.settings.tokenizer
     # Named one by one: a key that a later release adds must not unfreeze the tokenizer.
     trained = tokenizer.vocab_size, float(tokenizer.sample_megabytes)
-    return hash_of_named_file(project, "tokenizer.model", tokenizer.model) if tokenizer.model else trained
+    if tokenizer.model and (path := tokenizer_path(project, tokenizer.model)):
+        return hash_of_named_file(project, "tokenizer.model", str(path))
+    return tokenizer.model or trained
+
+
+def tokenizer_path(project: Project, name: str) -> Path | None:
+    """None for a name on the hub, such as "openai-community/gpt2"."""
+    path = project.resolve(name)
+    if path.is_dir():
+        return tokenizer_in(path)
+    is_a_name = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and path.suffix not in (".model", ".json", ".spm")
+    return None if is_a_name and not path.exists() else path
 
 
 def _training(project: Project) -> object:

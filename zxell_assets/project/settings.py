@@ -158,11 +158,11 @@ class SplitSettings(Section):
 
 class TokenizerSettings(Section):
     vocab_size: int = Field(default=48_000, ge=280, le=MAX_VOCAB_SIZE)
-    """Pieces in the vocabulary. Shards hold 16-bit ids, so 65,536 is the most."""
+    """Pieces in the vocabulary. One that zxell trains has 65,536 at most, for 16-bit ids."""
     sample_megabytes: float = Field(default=48, gt=0)
     """Train text to learn from, shared equally between the languages."""
     model: str | None = None
-    """An existing SentencePiece model to use instead of training one."""
+    """One to use instead: a SentencePiece model, a tokenizer.json, or a name on the Hugging Face hub."""
 
 
 class ShardSettings(Section):

@@ -17,6 +17,9 @@ COLLECTED: tuple[Kind, ...] = ("news", "web")
 DOCUMENTS: tuple[Kind, ...] = ("prose", "markup", "code", "verbatim")
 
 
+DATABASE_URL = r"(?i)\s*(mysql|mariadb|postgres\w*|sqlite|duckdb)[\w+]*://"
+
+
 class SourceSettings(BaseModel):
     # A url may hold a password, so validation errors do not repeat their input.
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
@@ -26,7 +29,7 @@ class SourceSettings(BaseModel):
     kind: Kind | None = None
     """What counts as junk in it: news, web, prose, markup, code or verbatim. By default it is inferred, once."""
     path: str | None = Field(default=None, min_length=1)
-    """A file, folder or glob, relative to the project folder."""
+    """A file, folder or glob: relative to the project folder, or at a place such as s3://bucket/news."""
 
     url: str | None = Field(default=None, repr=False)
     """A live database, such as "mysql://reader:${DB_PASSWORD}@localhost/news". ${NAME} is an environment variable."""
@@ -61,6 +64,8 @@ class SourceSettings(BaseModel):
     delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     """The separator of a CSV file. By default, whichever of comma, semicolon, tab and bar the header uses."""
 
+    escapes: bool | None = None
+    """Whether a TSV file writes \\n for a line break, as PostgreSQL and MySQL do. By default, where it plainly does."""
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February. Needed only where no date in the file settles it."""
 
@@ -102,7 +107,7 @@ class SourceSettings(BaseModel):
     def _one_place(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("a source needs either `path`, or `url` and `query`")
-        if self.path and re.match(r"(?i)\s*(mysql|mariadb|postgres\w*|sqlite|duckdb)[\w+]*://|.*://[^/]*@", self.path):
+        if self.path and re.match(rf"{DATABASE_URL}|.*://[^/]*@|.*://.*\?\w[\w-]*=", self.path):
             raise ValueError("`path` names files and holds no login. For a database, use `url` and `query`")
         if self.url is not None and self.query is None:
             raise ValueError('a source with `url` needs a `query`, such as "SELECT * FROM articles ORDER BY id"')

@@ -2,25 +2,32 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.project.wording import listed
 from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_model.errors import BadInput
 from zxell_model.files import sha256_of
-from zxell_model.shard_format import FIRST_LANGUAGES, INDEX_FILE, TOKENIZER_FILE, ShardIndex, ShardRecord
+from zxell_model.shard_format import (
+    FIRST_LANGUAGES,
+    INDEX_FILE,
+    ShardIndex,
+    ShardRecord,
+    token_type,
+    tokenizer_in,
+)
+from zxell_model.tokenizing import Tokenizer, open_tokenizer
 
 
 @dataclass(frozen=True)
 class ShardFolder:
     path: Path
     index: ShardIndex | None
-    processor: SentencePieceProcessor
+    processor: Tokenizer
     eos: int
     languages: list[str]
 
@@ -30,7 +37,7 @@ class ShardFolder:
     ) -> Self:
         if not any(path.glob("[!.]*.bin")):
             raise BadInput(f"There are no shards (NAME.bin) in {path}.")
-        index, model = _read_index(path), tokenizer or path / TOKENIZER_FILE
+        index, model = _read_index(path), tokenizer or tokenizer_in(path)
         processor = load_tokenizer(model)
         if index and index.tokenizer_sha256 not in (None, sha256_of(model)):
             raise BadInput(
@@ -41,6 +48,10 @@ class ShardFolder:
         if eos < 0:
             raise BadInput(f"{model} has no EOS piece, so articles cannot be told apart.")
         return cls(path, index, processor, eos, languages or list(index.languages if index else FIRST_LANGUAGES))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return token_type(self.processor.get_piece_size())
 
     @property
     def present(self) -> list[str]:
@@ -68,7 +79,7 @@ class ShardFolder:
         return self.path / f"{name}.bin"
 
     def shard(self, name: str) -> ShardFile:
-        return ShardFile.open(self.file(name), self.eos, self.languages)
+        return ShardFile.open(self.file(name), self.eos, self.languages, self.dtype)
 
     def record(self, name: str) -> ShardRecord | None:
         if self.index:
@@ -84,11 +95,11 @@ class ShardFolder:
         return str(self.processor.decode(ids[tokens != self.eos].tolist()))
 
 
-def load_tokenizer(path: Path) -> SentencePieceProcessor:
+def load_tokenizer(path: Path) -> Tokenizer:
     try:
-        return SentencePieceProcessor(model_file=str(path))
+        return open_tokenizer(path.read_bytes())
     except OSError, RuntimeError, ValueError:
-        problem = "is not a SentencePiece model" if path.exists() else "is missing"
+        problem = "is not a SentencePiece model or a tokenizer.json" if path.exists() else "is missing"
         raise BadInput(f"{path} {problem}. Name one with --tokenizer MODEL.") from None
 
 

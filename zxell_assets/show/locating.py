@@ -5,6 +5,7 @@ Both ways compare tokens and never count positions, so they hold when the shards
 
 import mmap
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.shards.layout import home_shards
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import TOKEN, TOKENIZER_FILE
 from zxell_model.tokenizing import encode
 
 
@@ -41,7 +41,9 @@ class ProjectShards:
         if not (index and index.inputs["tokenized_shards"] == self.manifest.content):
             folder = store_of(self.project).path_of(self.manifest.files["tokenizer"][0]).parent
         # While shards are rewritten, the tokenizer beside them may be the next one.
-        beside = (folder / TOKENIZER_FILE).relative_to(self.project.data).as_posix()
+        beside = (
+            (folder / Path(self.manifest.files["tokenizer"][0].path).name).relative_to(self.project.data).as_posix()
+        )
         if not store_of(self.project).intact(self.manifest.files["tokenizer"][0]._replace(path=beside)):
             raise BadInput("The shards are being rebuilt, or their tokenizer is damaged. Finish with: zxell run")
         return ShardFolder.open(folder, languages=self.manifest.facts["_languages"])
@@ -69,7 +71,7 @@ class ProjectShards:
             ends = np.cumsum(counts, dtype=np.int64)
             with store.path_of(part).open("rb", buffering=0) as file:
                 for row in np.flatnonzero(counts == len(tokens)).tolist():
-                    file.seek((ends[row] - len(tokens)) * TOKEN.itemsize)
+                    file.seek((ends[row] - len(tokens)) * tokens.itemsize)
                     if file.read(len(wanted)) == wanted:
                         hashes.append(table["text_hash"][row].as_py())
         return hashes
@@ -78,7 +80,7 @@ class ProjectShards:
         """Looks in `split` first."""
         if self.manifest is None:
             return None
-        tokens = np.array([self.folder.eos, *encode(self.folder.processor, text), self.folder.eos], TOKEN)
+        tokens = np.array([self.folder.eos, *encode(self.folder.processor, text), self.folder.eos], self.folder.dtype)
         names = [name for name in self.folder.present if name in self.manifest.files]
         count = self.project.settings.shards.train
         likely = {f"train_{home_shards(np.array([text_hash], np.uint64), count)[0]:03}"}
@@ -90,7 +92,7 @@ class ProjectShards:
 
     def _search(self, name: str, tokens: NDArray[np.uint16]) -> int | None:
         """`tokens` has an EOS at both ends, so that the tail of a longer article does not match."""
-        path, wanted, width = self.folder.file(name), tokens.tobytes(), TOKEN.itemsize
+        path, wanted, width = self.folder.file(name), tokens.tobytes(), tokens.itemsize
         if not path.stat().st_size:
             return None
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

@@ -62,11 +62,16 @@ def rows_of(
     if settings.where:
         filled &= matching(found, own, readings) | np.asarray(reasons.is_valid())
     if readings[0] is readings[-1]:
-        sources = pa.repeat(pa.scalar(readings[0].origin.name, TEXT), len(rows))
+        sources, formats = (
+            pa.repeat(pa.scalar(value, TEXT), len(rows))
+            for value in (readings[0].origin.name, readings[0].origin.format)
+        )
     else:
-        sources = pa.array([reading.origin.name for reading in readings], TEXT)
+        sources, formats = (
+            pa.array([getattr(each.origin, name) for each in readings], TEXT) for name in ("name", "format")
+        )
     numbers = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
-    table = pa.table([*found.values(), sources, pa.array(numbers, pa.int64()), reasons, excerpts], schema=ROWS)
+    table = pa.table([*found.values(), sources, pa.array(numbers, pa.int64()), formats, reasons, excerpts], schema=ROWS)
     return table if filled.all() else table.filter(filled)
 
 

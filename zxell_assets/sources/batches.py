@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from zxell_assets.sources.articles import rows_of, text_sizes
 from zxell_assets.sources.limits import MB
-from zxell_assets.sources.reading import FIELDS, BadRow, Block, Item, Reading, Record
+from zxell_assets.sources.partitions import with_partitions
+from zxell_assets.sources.reading import FIELDS, BadRow, Block, Item, Member, Reading, Record
 from zxell_assets.sources.schema import ARTICLES, BAD_ROWS
 
 BATCH_BYTES = 16 * MB
@@ -49,9 +50,9 @@ def _batch(tables: list[pa.Table]) -> tuple[pa.Table, pa.Table]:
 def _tables(files: Files) -> Iterator[pa.Table]:
     gathered: list[tuple[Reading, Record | BadRow]] = []
     characters = 0
-    for reading, items in files:
-        for item in items:
-            if not isinstance(item, Block):
+    for reading, items in _by_member(files):
+        for item in with_partitions(items, reading):
+            if isinstance(item, Record | BadRow):
                 gathered.append((reading, item))
                 characters += weight(item)
                 if characters < GATHERED_CHARACTERS and len(gathered) < GATHERED_ROWS:
@@ -66,8 +67,24 @@ def _tables(files: Files) -> Iterator[pa.Table]:
         yield _from_records(gathered)
 
 
+def _by_member(files: Files) -> Files:
+    def until_the_next(items: Iterator[Item], following: list[Reading]) -> Iterator[Item]:
+        for item in items:
+            if isinstance(item, Member):
+                following.append(item.reading)
+                return
+            yield item
+
+    for reading, items in files:
+        following, rest = [reading], iter(items)
+        while following:
+            yield following.pop(), until_the_next(rest, following)
+
+
 def weight(item: Item) -> int:
     """Roughly the memory that an item holds."""
+    if isinstance(item, Member):
+        return 0
     if isinstance(item, Block):
         return int(item.columns.nbytes)
     total = 0

@@ -95,7 +95,7 @@ def recognise(names: Sequence[str], reading: Reading) -> dict[str, list[int]]:
     found = candidates(names, reading)
     for ours, theirs in reading.settings.columns.items():
         for name in [theirs] if isinstance(theirs, str) else theirs:
-            if name and _plain(name) not in map(_plain, names):
+            if name and _plain(name) not in map(_plain, names) and f"{name}=" not in reading.origin.name:
                 cause = f'it has no column "{name}", only {_listed(names)}'
                 raise reading.refusal(cause, f'columns = {{ {ours} = "one of those" }}')
     # Descriptions alone will do, unless the text may be in a column whose name we do not know.

@@ -20,6 +20,7 @@ ROWS = "rows"
 EVERY_TYPE = "*"
 
 _FILE_ENDINGS = CODE | CONFIGURATION | MARKUP | PAGES | PLAIN | {".sql", ".json", ".xml"}
+_KINDS_OF_FORMATS: Kinds = {"warc": "web", "mediawiki": "markup"}
 _UNSEEN = len(KINDS)
 # Of each type in a part. More would only slow reading: shares are known to a few percent by then.
 _TEXTS_LOOKED_AT = 300
@@ -34,12 +35,18 @@ def evidence_columns(articles: pa.Table, source: SourceSettings) -> dict[str, pa
     """What `infer_kinds` needs of each article."""
     paths = articles["path"].combine_chunks().dictionary_encode()
     endings = [ending if (ending := ending_of(path)) in _FILE_ENDINGS else ROWS for path in paths.dictionary.tolist()]
-    types = pa.array(endings, TEXT).take(paths.indices).fill_null(ROWS).dictionary_encode()
+    types = pa.array(endings, TEXT).take(paths.indices)
+    formats = articles["format"].combine_chunks()
+    by_format = pc.if_else(pc.is_in(formats, pa.array(_KINDS_OF_FORMATS, TEXT)), formats, ROWS)
+    types = pc.coalesce(types, by_format).dictionary_encode()
     has_channel = pc.not_equal(articles["channel"], source.channel or NO_CHANNEL)
     is_fed = np.asarray(pc.or_(has_channel, pc.or_(articles["url"].is_valid(), articles["pub_date"].is_valid())))
     votes = np.full(len(articles), _UNSEEN, np.uint8)
     for code, file_type in enumerate(types.dictionary.to_pylist()):
         rows = np.flatnonzero(types.indices.to_numpy() == code)
+        if file_type in _KINDS_OF_FORMATS:
+            votes[rows] = KINDS.index(_KINDS_OF_FORMATS[file_type])
+            continue
         rows = rows[:: len(rows) // _TEXTS_LOOKED_AT + 1]
         texts = articles["content"].take(rows).fill_null("")
         openings = pc.utf8_slice_codeunits(texts, 0, OPENING)
@@ -74,7 +81,7 @@ def infer_kinds(ledger: pa.Table, fixed: Mapping[str, Kind]) -> Kinds:
 def _kind_of(ledger: pa.Table, file_type: str) -> Kind:
     weights = np.bincount(ledger["evidence"].to_numpy(), ledger["raw_bytes"].to_numpy(), _UNSEEN + 1)[:_UNSEEN]
     shares = dict(zip(KINDS, weights / max(weights.sum(), 1), strict=True))
-    if shares["web"] > 0.5 or _is_crawl(ledger):
+    if shares["web"] > 0.5 or (file_type == ROWS and _is_crawl(ledger)):
         return "web"
     if file_type == ROWS and pc.any(ledger["is_fed"]).as_py():
         return "news"

@@ -1,6 +1,5 @@
 """Finding the files of a source, with nothing but directory listings and stat calls."""
 
-import fnmatch
 import glob
 import os
 import re
@@ -10,16 +9,21 @@ from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
 from zxell_assets.project.source_settings import SourceSettings
-from zxell_assets.sources.choosing import Role, roles_of
+from zxell_assets.sources.choosing import (
+    INSTALLED_FOLDERS,
+    NOT_DATA_FOLDERS,
+    Role,
+    exclusion_of,
+    format_for,
+    roles_of,
+    unknown_format,
+)
 from zxell_assets.sources.file_types import CODE, ending_of
-from zxell_assets.sources.formats import FILE_FORMATS, FORMATS, format_of
+from zxell_assets.sources.formats import FORMATS, format_of
 from zxell_assets.sources.reading import Origin, refusal
 
 PROJECT_OUTPUT = ("store", "shards", "runs", "dagster", "alerts", "alerts.log", "zxell.duckdb", "report.html")
-NOT_DATA_FOLDERS = ("__pycache__", "__MACOSX", "_temporary", "lost+found")
-# Other people's code. Unlike the folders above, these are listed as ignored, since they do hold text.
-INSTALLED_FOLDERS = ("node_modules", "site-packages")
-ARCHIVE = re.compile(r"(?i)\.(zip|7z|rar|tgz|tar(\.\w+)?)$")
+ARCHIVE = re.compile(r"(?i)\.(7z|rar)$")
 WORKBOOK = re.compile(r"(?i)\.(xlsx?|ods)$")
 
 
@@ -84,15 +88,14 @@ def _unless_empty(listing: Listing, pattern: str) -> Listing:
 def _walk(roots: list[str], project: Path, exclude: tuple[str, ...], top: str, installed: list[str]) -> Iterator[str]:
     """Folders of installed packages go to `installed`."""
     output = tuple(f"{(project / 'data' / name).resolve()}{os.sep}" for name in PROJECT_OUTPUT)
-    patterns = [fnmatch.translate(f"*/{pattern.strip('/')}{below}") for pattern in exclude for below in ("", "/*")]
-    excluded = re.compile("|".join(patterns) or "(?!)")
+    is_excluded = exclusion_of(exclude)
     # Patterns apply below the source's folder: "drafts" must not match a folder that the whole source lies in.
     outside = len(os.path.commonpath([top, *roots]))
     visited = set()
     pending = [(root, os.path.realpath(root), Path(root).is_dir()) for root in sorted(roots, reverse=True)]
     while pending:
         path, real, is_folder = pending.pop()
-        if real in visited or f"{real}{os.sep}".startswith(output) or excluded.match(path[outside:]):
+        if real in visited or f"{real}{os.sep}".startswith(output) or is_excluded(path[outside:]):
             continue
         visited.add(real)
         if not is_folder:
@@ -126,14 +129,13 @@ def _companions(path: str, format: str | None) -> list[str]:
 
 def _origin(path: str, source: SourceSettings, project: Path, role: Role) -> Origin:
     name = _name(path, project)
-    format = source.format or ("text" if role == Role.TEXT else _format(path, source))
+    format = format_for(path, role, source)
     if ARCHIVE.search(name):
-        raise refusal(name, "an archive of several files must be unpacked first")
+        raise refusal(name, "only zip and tar archives are read, so this one must be unpacked first")
     if WORKBOOK.search(name):
         raise refusal(name, "a workbook must be saved as CSV first")
     if format is None:
-        choices = f'format = one of {", ".join(FILE_FORMATS)}; or exclude = ["{Path(name).name}"]'
-        raise refusal(name, "its name does not tell its format", choices)
+        raise unknown_format(name)
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
     except OSError as error:

@@ -59,7 +59,7 @@ def items_of(table: pa.Table, first_row: int, reading: Reading) -> Iterator[Item
     found = candidates(names, reading)
     texts = found.get("content", [])
     is_plain = len(texts) < 2 or (not isinstance(texts, Parts) and _is_all_filled(table.column(texts[0])))
-    if is_plain and not any(map(reading.wants, names)):
+    if is_plain and not (reading.whole_rows or reading.settings.where):
         yield Block(first_row, pa.table({ours: table.column(indexes[0]) for ours, indexes in found.items()}))
         return
     pick, columns = picker(names, reading), (python_values(column.combine_chunks()) for column in table.columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zxell_assets.project.source_settings import SourceSettings
@@ -42,8 +43,8 @@ class Record(NamedTuple):
     """The source's own columns by name, as far as `Reading.wants` them."""
 
 
-def text_record(row: int, content: bytes, path: str | None = None) -> Record:
-    return Record(row, (None, None, None, None, None, None, content, None, path))
+def named_record(row: int, **values: Any) -> Record:
+    return Record(row, [values.get(name) for name in FIELDS])
 
 
 class Block(NamedTuple):
@@ -62,7 +63,14 @@ class BadRow(NamedTuple):
 WHOLE_FILE = 0
 """The row of a stray file that holds no articles."""
 
-type Item = Record | Block | BadRow
+
+class Member(NamedTuple):
+    """The items that follow are of this file, which is in an archive or was fetched."""
+
+    reading: Reading
+
+
+type Item = Record | Block | BadRow | Member
 
 
 @dataclass
@@ -106,3 +114,8 @@ def without_advice(key: str, error: BadInput) -> BadInput:
     """A `refusal` of a file that `key` names, for which the keys of [[sources]] are no help."""
     cause = str(error).partition(". Set this under")[0].partition(". Replace it, or leave")[0]
     return BadInput(f"{key}: {cause}.")
+
+
+def require(reading: Reading, what: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise BadInput(f'{reading.origin.name}: {what} needs more libraries: pip install "zxell[formats]"')

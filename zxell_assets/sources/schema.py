@@ -18,6 +18,7 @@ ARTICLES = pa.schema(
         ("path", TEXT),
         ("source", TEXT),
         ("source_row", pa.int64()),
+        ("format", TEXT),
     ]
 )
 BAD_ROWS = pa.schema([("source", TEXT), ("source_row", pa.int64()), ("reason", TEXT), ("excerpt", TEXT)])

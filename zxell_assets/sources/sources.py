@@ -59,6 +59,10 @@ def listing_of(source: SourceSettings, project_folder: Path) -> Listing:
     if source.format is not None and source.format not in formats.FILE_FORMATS:
         choices = f"format = one of {', '.join(formats.FILE_FORMATS)}"
         raise refusal(source.path, f'"{source.format}" is not a format', choices)
+    if "://" in source.path:
+        from zxell_assets.sources.places import list_place
+
+        return list_place(source, source.path)
     return list_files(source, source.path, project_folder)
 
 
@@ -90,7 +94,9 @@ def _piece(origins: Sequence[Origin], source: SourceSettings, span: Span | None 
     name = f"{origins[0].name}#{span.start}" if span and span.start else origins[0].name
     stamp = None
     if all(origin.stamp for origin in origins):
-        settings = source.model_dump_json(exclude={"name", "kind", "path", "url", "exclude"})
+        # These choose the files, and so decide what a piece holds only in an archive.
+        choosing = set() if any(origin.format == "archive" for origin in origins) else {"kind", "exclude"}
+        settings = source.model_dump_json(exclude={"name", "path", "url", *choosing})
         facts = (settings, span, [(origin.name, origin.format, origin.stamp, origin.is_stray) for origin in origins])
         stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
     size = span.size if span else sum(origin.size for origin in origins)

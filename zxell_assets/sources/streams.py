@@ -118,3 +118,22 @@ def head(reading: Reading) -> bytes:
 def check_record_size(size: int, reading: Reading) -> None:
     if size > RECORD_BYTES:
         raise reading.refusal(f"it holds a single record over the limit of {RECORD_BYTES // MB} MB")
+
+
+class Stream(io.RawIOBase):
+    """Blocks as a file, for a library's parser."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._ahead, self._position = blocks, memoryview(b""), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._ahead = self._ahead or memoryview(next(filter(None, self._blocks), b""))
+        size = min(len(buffer), len(self._ahead))
+        buffer[:size], self._ahead, self._position = self._ahead[:size], self._ahead[size:], self._position + size
+        return size

@@ -18,7 +18,7 @@ from zxell_assets.sources.batches import batches_of, weight
 from zxell_assets.sources.kinds import evidence_columns, in_words, infer_kinds
 from zxell_assets.sources.limits import MB
 from zxell_assets.sources.listing import Listing
-from zxell_assets.sources.reading import FIELDS, Item, Reading
+from zxell_assets.sources.reading import FIELDS, Item, Member, Reading
 from zxell_assets.sources.schema import ARTICLES, BAD_ROWS
 from zxell_assets.sources.sources import Piece, listing_of, pieces_from
 from zxell_assets.sources.values import raw_excerpt
@@ -125,7 +125,7 @@ def _thinned(reading: Reading, budget: int, weights: list[int]) -> Iterator[Item
     """Items from all over the file. `weights` gets those of all that was read, and of all that was taken."""
     for item in _start_of(reading, SKIMMED_PER_READ * budget):
         weights[0] += weight(item)
-        if weights[1] <= budget * reading.share_read:
+        if isinstance(item, Member) or weights[1] <= budget * reading.share_read:
             weights[1] += weight(item)
             yield item
 

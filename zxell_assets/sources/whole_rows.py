@@ -6,7 +6,7 @@ from typing import Any
 from zxell_assets.project.folder import Project
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.sources import formats
-from zxell_assets.sources.reading import FIELDS, BadRow, Origin, Reading, Record, without_advice
+from zxell_assets.sources.reading import FIELDS, BadRow, Member, Origin, Reading, Record, without_advice
 from zxell_assets.sources.values import raw_excerpt
 from zxell_model.errors import BadInput
 
@@ -26,6 +26,8 @@ def whole_rows(origin: Origin, key: str) -> Iterator[Any]:
             if isinstance(item, BadRow):
                 cause = f"row {item.row}: {item.reason.partition(' (')[0]}: {raw_excerpt(item.raw)}"
                 raise BadInput(f"{origin.name} cannot be read as {origin.format}: {cause}")
+            if isinstance(item, Member):
+                continue
             assert isinstance(item, Record), "Rows whose own columns are wanted come one by one."
             yield item.values[FIELDS.index("content")].decode() if origin.format == "lines" else item.own
     except UnicodeDecodeError as error:

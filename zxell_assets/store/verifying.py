@@ -12,7 +12,7 @@ from zxell_assets.store.parts import Store, Stored, every_file, store_of
 from zxell_assets.store.sealed import read_sealed
 from zxell_model.errors import Blocked
 from zxell_model.runs import STATE_FILE, TRAINED_ON_FILE, read_run
-from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE
+from zxell_model.shard_format import INDEX_FILE, tokenizer_in
 
 _THREADS = 4
 
@@ -70,7 +70,7 @@ def _run_files(project: Project) -> tuple[dict[str, Stored], list[Damage]]:
             continue
         for name, sha256 in (
             (state.checkpoint_file, state.checkpoint_sha256),
-            (TOKENIZER_FILE, state.tokenizer_sha256),
+            (tokenizer_in(folder).name, state.tokenizer_sha256),
             (TRAINED_ON_FILE, state.trained_on_sha256),
         ):
             if sha256:

@@ -28,15 +28,10 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         {"asset": name, "built": f"{each.built:%Y-%m-%d %H:%M} UTC", "fingerprint": each.content[:16]}
         for name, each in chain.items()
     ]
-    checks = [
-        {"asset": name, "check": check.name, "result": _result(check), "finding": check.headline}
-        for name, each in chain.items()
-        for check in each.checks
-    ]
     overruled = chain["cleaned_articles"].facts.get("overruled")
     origin = f"annealed from the checkpoint {run.parent_sha256[:16]}" if run.parent_sha256 else "trained from scratch"
     parts = [
-        f"# {_as_text(run.folder.name)}",
+        f"# {as_text(run.folder.name)}",
         f"A language model of the Qwen3 architecture with {run.parameters:,} parameters: {shape.layers} layers, width "
         f"{shape.width:,}, a context of {shape.context:,} tokens and {run.vocab_size:,} pieces. It was {origin} with "
         f"zxell, on {run.tokens:,} tokens. It continues text and follows no instructions. What it writes may be false, "
@@ -44,26 +39,27 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         "## Scores",
         "On every token of val and test."
         + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
-        _table(report["scores"]),
-        *([_table(report["scores_by_source"])] if report["scores_by_source"] else []),
+        markdown_table(report["scores"]),
+        *([markdown_table(report["scores_by_source"])] if report["scores_by_source"] else []),
         f"![Train loss and val perplexity by step]({CURVES_FILE})",
         "## Summaries",
         "chrF (0 to 100) against the descriptions of test articles: of what the model writes after the article and a "
         "cue such as “Summary:”, and of the article's first two sentences. The model was not trained to summarise.",
-        _table(report["summaries"]),
+        markdown_table(report["summaries"]),
         "## Samples",
-        _table(report["samples"]),
+        markdown_table(report["samples"]),
         "## Training",
-        _table(settings),
+        markdown_table(settings),
         f"The weights' sha256 in the run's folder is `{run.checkpoint_sha256}`.",
         "## Data",
         *map(
-            _table, (kinds_of_sources(chain), sources, funnel(chain), bytes_by_source(chain), tokens_by_language(chain))
+            markdown_table,
+            (kinds_of_sources(chain), sources, funnel(chain), bytes_by_source(chain), tokens_by_language(chain)),
         ),
-        *(["A person overruled zxell's rules for these articles:", _table(overruled)] if overruled else []),
+        *(["A person overruled zxell's rules for these articles:", markdown_table(overruled)] if overruled else []),
         "## Lineage",
         "Each fingerprint covers the asset's files and the fingerprints of what it was made from.",
-        *map(_table, (assets, checks)),
+        *map(markdown_table, (assets, checks_of(chain))),
     ]
     return _with_notice("\n\n".join(parts) + "\n", notice)
 
@@ -80,23 +76,31 @@ def mark_withdrawn_runs(project: Project) -> None:
 
 def _with_notice(card: str, notice: str | None) -> str:
     card = card.partition("\n\n")[2] if card.startswith(_NOTICE) else card
-    return f"{_NOTICE}{_as_text(notice)}\n\n{card}" if notice else card
+    return f"{_NOTICE}{as_text(notice)}\n\n{card}" if notice else card
+
+
+def checks_of(chain: Chain) -> list[dict[str, str]]:
+    return [
+        {"asset": name, "check": check.name, "result": _result(check), "finding": check.headline}
+        for name, each in chain.items()
+        for check in each.checks
+    ]
 
 
 def _result(check: Check) -> str:
     return "passed" if check.passed else "warning"
 
 
-def _table(rows: Sequence[Mapping[str, Any]]) -> str:
+def markdown_table(rows: Sequence[Mapping[str, Any]]) -> str:
     if not rows:
         return "None."
     lines = [
         [name.replace("_", " ") for name in rows[0]],
         ["---" if isinstance(cell, str) else "--:" for cell in rows[0].values()],
-        *([_as_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row.values()] for row in rows),
+        *([as_text(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row.values()] for row in rows),
     ]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", excerpt(text, _LONGEST_CELL))

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sacrebleu.metrics.chrf import CHRF
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.splits.boundaries import TEST
 from zxell_assets.steps.articles import BODY_ONLY, repaired
 from zxell_assets.store.articles import Articles
 from zxell_model.model import Decoder
 from zxell_model.sampling import continue_text
+from zxell_model.tokenizing import Tokenizer
 
 ARTICLES_PER_LANGUAGE = 16
 # Some have no description.
@@ -63,7 +63,7 @@ def _cleaned(raw: Any) -> list[str]:
 
 
 def score_summaries(
-    model: Decoder, tokenizer: SentencePieceProcessor, articles: list[Described]
+    model: Decoder, tokenizer: Tokenizer, articles: list[Described]
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """chrF for each language that has descriptions, and every summary."""
     groups: dict[str, list[dict[str, str]]] = defaultdict(list)
@@ -85,7 +85,7 @@ def lead_sentences(text: str) -> str:
     return "".join(sentences).strip()
 
 
-def _summarise(model: Decoder, tokenizer: SentencePieceProcessor, article: Described) -> str:
+def _summarise(model: Decoder, tokenizer: Tokenizer, article: Described) -> str:
     """The first line that the model finds likeliest after the article and a cue."""
     cue, length = f"\n{CUES.get(article.language, OTHER_CUE)}", min(SUMMARY_TOKENS, model.shape.context // 4)
     room = model.shape.context - length - len(tokenizer.encode(cue))

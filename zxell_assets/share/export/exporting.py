@@ -9,7 +9,6 @@ from zxell_assets.store.parts import store_of
 from zxell_assets.training.stage import certified_corpus
 from zxell_model.errors import BadInput
 from zxell_model.files import new_folder, sha256_of
-from zxell_model.shard_format import TOKENIZER_FILE
 
 CHECKSUMS_FILE = "SHA256SUMS"
 
@@ -28,7 +27,7 @@ def export_shards(project: Project, trainer: str, target: Path) -> str:
     with new_folder(target) as folder:
         with project.progress("Writing", 0):
             advice = write(corpus, folder)
-            (folder / TOKENIZER_FILE).write_bytes(corpus.tokenizer)
+            (folder / corpus.index.tokenizer_file).write_bytes(corpus.tokenizer)
             sums = "".join(f"{sha256_of(path)}  {path.name}\n" for path in sorted(folder.iterdir()))
         (folder / CHECKSUMS_FILE).write_text(sums, encoding="utf-8")
     return advice.format(name=target.name, path=target)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from zxell_assets.project.wording import excerpt
 from zxell_assets.share.sync.places import Source
 from zxell_model.errors import Blocked
-from zxell_model.shard_format import INDEX_FILE, SOURCE_LABEL, TOKEN, TOKENIZER_FILE, ShardIndex
+from zxell_model.shard_format import INDEX_FILE, SOURCE_LABEL, ShardIndex
 
 SHARD_FILE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.(bin|bin\.json|langs\.u8|sources\.u16)")
 SHA256 = re.compile(r"[0-9a-f]{64}")
@@ -54,9 +54,9 @@ def listed_files(source: Source, index_content: bytes) -> list[File]:
         raise Blocked(f"{INDEX_FILE} lists {excerpt(unfit[0])}, which is no plain file name. Nothing was copied.")
     if not index.shards or len({record.stem.lower() for record in index.shards}) < len(index.shards):
         raise Blocked(f"{INDEX_FILE} lists no shard, or one twice. Nothing was copied.")
-    files = _if_present(source, TOKENIZER_FILE, index.tokenizer_sha256, None)
+    files = _if_present(source, index.tokenizer_file, index.tokenizer_sha256, None)
     for record in index.shards:
-        files.append(File(record.tokens_file, record.sha256, record.tokens * TOKEN.itemsize))
+        files.append(File(record.tokens_file, record.sha256, record.tokens * index.token_type.itemsize))
         files += _if_present(source, record.langs_file, record.langs_sha256, record.docs)
         if record.sources_sha256:
             files.append(File(record.sources_file, record.sources_sha256, record.docs * SOURCE_LABEL.itemsize))

@@ -68,7 +68,8 @@ class S3Folder:
             self.client.put_object(**self._key(name), Body=content, ChecksumAlgorithm="SHA256")
 
     def rename(self, name: str, new_name: str) -> None:
-        self.client.copy_object(**self._key(new_name), CopySource=self._key(name), ChecksumAlgorithm="SHA256")
+        # AWS carries the checksum over by itself, and R2 refuses to be asked for one.
+        self.client.copy_object(**self._key(new_name), CopySource=self._key(name))
         self.remove([name])
 
     def remove(self, names: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from zxell_assets.sources.file_types import COMPRESSED_SUFFIXES, MARKUP, PAGES, PLAIN
 from zxell_assets.sources.limits import MB
-from zxell_assets.sources.reading import WHOLE_FILE, BadRow, Item, Reading, Span
+from zxell_assets.sources.reading import WHOLE_FILE, BadRow, Item, Member, Origin, Reading, Span
 from zxell_model.errors import BadInput
 
 
@@ -29,6 +29,10 @@ class Format(NamedTuple):
 
 
 FORMATS = {
+    "archive": Format("archive", (".zip", ".tar", ".tgz", ".txz", ".tbz2")),
+    "warc": Format("warc", (".warc", ".wet")),
+    "arrow": Format("arrow_file", (".arrow", ".arrows", ".feather")),
+    "mediawiki": Format("mediawiki", ()),
     "parquet": Format("parquet", (".parquet", ".pq", ".parq"), splits_above=8 * MB),
     "snapshot": Format("snapshot", ("feed_items.jsonl",), companions=("channels.json",)),
     "jsonl": Format("json_layouts", (".jsonl", ".ndjson", ".jsonlines", ".jl"), splits_above=48 * MB),
@@ -56,7 +60,21 @@ def format_of(file_name: str) -> str | None:
     return next((key for key, format in FORMATS.items() if name.endswith(format.endings)), None)
 
 
+def read_instead(reading: Reading, origin: Origin, before: float = 0, share: float = 1) -> Iterator[Item]:
+    """The items of another file as those of `reading`, of which it is `share`, after `before`."""
+    inner = Reading(origin, reading.settings, sampling=reading.sampling, whole_rows=reading.whole_rows)
+    yield Member(inner)
+    for item in read(inner):
+        reading.share_read, reading.mapping = before + share * inner.share_read, inner.mapping or reading.mapping
+        yield item
+
+
 def read(reading: Reading) -> Iterator[Item]:
+    if "://" in reading.origin.path:
+        from zxell_assets.sources.places import read_fetched
+
+        yield from read_fetched(reading)
+        return
     with _module(reading) as module:
         items = module.read(reading)
         try:
@@ -71,7 +89,12 @@ def read(reading: Reading) -> Iterator[Item]:
 def spans(reading: Reading, size: int) -> list[Span]:
     """Parts of about `size` bytes, or none where the file is read whole."""
     origin, smallest = reading.origin, FORMATS[reading.origin.format].splits_above
-    if smallest is None or origin.size <= min(smallest, size) or origin.name.lower().endswith(COMPRESSED_SUFFIXES):
+    if (
+        smallest is None
+        or "://" in origin.path
+        or origin.size <= min(smallest, size)
+        or origin.name.lower().endswith(COMPRESSED_SUFFIXES)
+    ):
         return []
     with _module(reading) as module:
         return list(module.spans(reading, size))

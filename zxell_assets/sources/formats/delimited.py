@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from zxell_assets.sources import streams
 from zxell_assets.sources.columns import candidates, has_text, recognise
+from zxell_assets.sources.escapes import escaped_rows, plainly_escaped
 from zxell_assets.sources.limits import RECORD_BYTES
 from zxell_assets.sources.picking import picker
 from zxell_assets.sources.reading import BadRow, Item, Reading
@@ -40,7 +41,12 @@ def read(reading: Reading) -> Iterator[Item]:
     pick, width = picker(header.names, reading, lambda cell: None if cell in NULLS else cell), len(header.names)
     # Spreadsheets leave out empty cells at the end of a row. A row cut before its text is something else.
     fewest = min(max(found.get("content", [0])[0] + 1, (width + 1) // 2, 2), width)
-    for row, cells in _rows(chain(head[header.line :], lines), header, reading):
+    body, escapes = chain(head[header.line :], lines), reading.settings.escapes
+    if escapes is None:
+        escapes = header.delimiter == "\t" and plainly_escaped(streams.head(Reading(reading.origin, reading.settings)))
+    for row, cells in (
+        escaped_rows(body, header.line + 1, header.delimiter) if escapes else _rows(body, header, reading)
+    ):
         if isinstance(cells, BadRow):
             yield cells
         elif cells == header.names or not any(map(str.strip, cells)):

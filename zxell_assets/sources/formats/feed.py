@@ -10,6 +10,8 @@ import feedparser  # type: ignore[import-untyped]
 import ftfy
 
 from zxell_assets.sources import streams
+from zxell_assets.sources.formats import read_instead
+from zxell_assets.sources.formats.mediawiki import DUMP
 from zxell_assets.sources.languages import detected, normalised
 from zxell_assets.sources.reading import FIELDS, BadRow, Item, Reading, Record
 from zxell_assets.sources.schema import TEXT_COLUMNS
@@ -37,6 +39,9 @@ type Fields = dict[str, str | None]
 
 
 def read(reading: Reading) -> Iterator[Item]:
+    if DUMP.match(streams.head(Reading(reading.origin, reading.settings))):
+        yield from read_instead(reading, reading.origin._replace(format="mediawiki"))
+        return
     raw = streams.bounded(streams.raw_blocks(reading), reading)
     encoding = _encoding(raw, reading)
     text = DECLARATION.sub("", raw.decode(encoding, "zxell.mark").replace("\udcff", INVALID))

@@ -22,7 +22,13 @@ def _opened(reading: Reading) -> Iterator[pq.ParquetFile]:
     with pa.OSFile(os.fsencode(reading.origin.path)) as stream:
         try:
             # With a buffer, pages are read as they are needed instead of a row group at a time.
-            yield pq.ParquetFile(stream, buffer_size=MB, pre_buffer=False, page_checksum_verification=True)
+            yield pq.ParquetFile(
+                stream,
+                buffer_size=MB,
+                pre_buffer=False,
+                page_checksum_verification=True,
+                coerce_int96_timestamp_unit="us",
+            )
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise reading.refusal(f"it is truncated, corrupt or not Parquet ({str(error).strip()})") from None
 

@@ -5,7 +5,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from isal import isal_zlib
@@ -16,7 +16,7 @@ from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, percent
 from zxell_assets.store.manifests import Check
 from zxell_assets.tokens.shards.reading import ShardFile
-from zxell_model.shard_format import SPLITS, SourceLabel
+from zxell_model.shard_format import SPLITS, TOKEN, SourceLabel
 
 LONG_ARTICLE = 2000
 _USUAL_VOCABULARY = 48_000
@@ -52,15 +52,20 @@ def ratio_limit(gate: GateSettings, vocab_size: int) -> float:
 
 
 def token_ratio(tokens: NDArray[np.uint16]) -> float:
-    return len(zlib.compress(tokens.data)) / tokens.nbytes
+    """Of the low 16 bits, so that one limit serves for ids of any width."""
+    return len(zlib.compress(tokens.astype(TOKEN, copy=False).data)) / (TOKEN.itemsize * len(tokens))
 
 
 def quick_token_ratio(tokens: NDArray[np.uint16]) -> float:
-    return len(isal_zlib.compress(tokens.view(np.uint8).data, 1)) / tokens.nbytes
+    return len(isal_zlib.compress(tokens.astype(TOKEN, copy=False).view(np.uint8).data, 1)) / (
+        TOKEN.itemsize * len(tokens)
+    )
 
 
-def audit_shard(path: Path, eos: int, languages: list[str], sources: list[SourceLabel], limit: float) -> ShardAudit:
-    shard = ShardFile.open(path, eos, languages)
+def audit_shard(
+    path: Path, eos: int, languages: list[str], sources: list[SourceLabel], dtype: np.dtype[Any], limit: float
+) -> ShardAudit:
+    shard = ShardFile.open(path, eos, languages, dtype)
     lengths, repetitive = shard.lengths, np.zeros(len(shard.ends), np.bool_)
     is_news = shard.is_news(sources)
     for number in np.flatnonzero(is_news & (lengths > LONG_ARTICLE)).tolist():

@@ -1,7 +1,6 @@
 """Whether the frozen tokenizer has pieces for each language. It spells a script that it has not seen in bytes."""
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
 from zxell_assets.project.wording import excerpt
@@ -9,6 +8,7 @@ from zxell_assets.store.articles import Articles
 from zxell_assets.store.manifests import Check, Manifest
 from zxell_assets.tokens.shards.audit import Group
 from zxell_assets.tokens.tokenizer.stage import sample_texts
+from zxell_model.tokenizing import Tokenizer
 
 # A small vocabulary spells rare characters in bytes too, but they are far from most of the tokens.
 _MOST_BYTE_TOKENS = 0.8
@@ -16,7 +16,7 @@ _MEASURED_ARTICLES = 20
 
 
 def uncovered_languages(
-    articles: Articles, groups: list[Group], processor: SentencePieceProcessor, tokenizer: Manifest
+    articles: Articles, groups: list[Group], processor: Tokenizer, tokenizer: Manifest
 ) -> dict[str, float]:
     """With their characters per token."""
     learnt = (

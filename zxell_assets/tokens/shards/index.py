@@ -4,7 +4,6 @@ from collections.abc import Container
 from contextlib import suppress
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import counted, excerpt, listed
@@ -21,14 +20,19 @@ from zxell_assets.tokens.shards.reading import ShardFile
 from zxell_assets.tokens.shards.withdrawal import members_of
 from zxell_model.errors import Blocked
 from zxell_model.files import sha256_of
-from zxell_model.shard_format import INDEX_FILE, SPLITS, ShardIndex, ShardRecord, read_index
+from zxell_model.json_tokenizer import JsonTokenizer
+from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, SPLITS, ShardIndex, ShardRecord, read_index
+from zxell_model.tokenizing import open_tokenizer
 
 
 def index_shards(project: Project, upstream: Chain) -> Outcome:
     store, shards, gate = store_of(project), upstream["tokenized_shards"], project.settings.gate
     model = upstream["tokenizer"].files["model"][0]
-    processor = SentencePieceProcessor.from_proto(store.read(model))
+    processor = open_tokenizer(store.read(model))
+    is_json, is_wide = isinstance(processor, JsonTokenizer), processor.get_piece_size() > MAX_VOCAB_SIZE
     index = ShardIndex(
+        format=2 if is_json or is_wide else 1,
+        tokenizer_file="tokenizer.json" if is_json else "tokenizer.model",
         shards=[ShardRecord(**record) for record in shards.facts["_shards"].values()],
         languages=shards.facts["_languages"],
         vocab_size=processor.get_piece_size(),
@@ -40,7 +44,7 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
     limit = audit.ratio_limit(gate, processor.get_piece_size())
     tasks = [
         Task(
-            (folder / record.tokens_file, index.eos_id, index.languages, index.sources, limit),
+            (folder / record.tokens_file, index.eos_id, index.languages, index.sources, index.token_type, limit),
             record.tokens,
         )
         for record in index.shards
@@ -52,7 +56,7 @@ def index_shards(project: Project, upstream: Chain) -> Outcome:
         store.damaged(shards.files[name][0])
 
     def describe(shard: audit.ShardAudit, number: int) -> str:
-        file = ShardFile.open(folder / f"{shard.name}.bin", index.eos_id, index.languages)
+        file = ShardFile.open(folder / f"{shard.name}.bin", index.eos_id, index.languages, index.token_type)
         tokens = np.minimum(file.article(number)[:80], processor.get_piece_size() - 1)
         return excerpt(processor.decode(tokens.tolist()))
 

@@ -13,7 +13,7 @@ from zxell_assets.store.parts import Stored, store_of
 from zxell_model.files import link
 from zxell_model.shard_format import INDEX_FILE, ShardIndex, write_index
 
-_OUR_FILE = re.compile(r"((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8|sources\.u16)")
+_OUR_FILE = re.compile(r"tokenizer\.(model|json)|((train|val|test)_\d{3,})\.(bin|bin\.json|langs\.u8|sources\.u16)")
 
 
 def working_folder(project: Project) -> Path:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import SOURCE_LABEL, TOKEN, UNLABELLED, SourceLabel, article_ends, map_tokens
+from zxell_model.shard_format import SOURCE_LABEL, UNLABELLED, SourceLabel, article_ends, map_tokens
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,14 @@ class ShardFile:
     """Each article's place in `languages`."""
 
     @classmethod
-    def open(cls, path: Path, eos: int, languages: list[str]) -> Self:
+    def open(cls, path: Path, eos: int, languages: list[str], dtype: np.dtype[Any]) -> Self:
         size = path.stat().st_size
-        if size % TOKEN.itemsize:
-            raise BadInput(f"{path} has an odd number of bytes, so it is cut off or does not hold 16-bit tokens.")
+        if size % dtype.itemsize:
+            raise BadInput(
+                f"{path} has an odd number of bytes, so it is cut off or does not hold {8 * dtype.itemsize}-bit tokens."
+            )
         with path.open("rb") as file:
-            tokens = map_tokens(file)
+            tokens = map_tokens(file, dtype)
         ends = article_ends(tokens, eos)
         ends = np.append(ends, len(tokens)) if size and tokens[-1] != eos else ends
         labels_path = path.with_suffix(".langs.u8")

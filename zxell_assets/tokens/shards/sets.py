@@ -18,7 +18,7 @@ from zxell_assets.tokens.shards.withdrawal import members_of, why_withdrawn
 from zxell_model.errors import Blocked
 from zxell_model.files import link, replacing
 from zxell_model.runs import RunState, read_run, runs_in
-from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, read_index
+from zxell_model.shard_format import INDEX_FILE, read_index
 
 _MEMBERS, _CERTIFICATES = "members.parquet", "certificates.json"
 
@@ -36,7 +36,7 @@ def keep_published_set(project: Project, chain: Chain) -> Path:
                 pq.write_table(members_of(Articles(store, chain)), sink)
     write_sealed(folder / _CERTIFICATES, chain)
     names = (name for shard in index.shards for name in (shard.tokens_file, shard.langs_file, shard.sources_file))
-    files = [project.shards_dir / name for name in (*names, TOKENIZER_FILE, INDEX_FILE)]
+    files = [project.shards_dir / name for name in (*names, index.tokenizer_file, INDEX_FILE)]
     # The index is the last, and only a folder with one counts.
     for file in filter(Path.exists, files):
         link(file, folder / "shards" / file.name)

@@ -20,7 +20,8 @@ from zxell_assets.tokens.shards.planning import Supply, plan_set
 from zxell_assets.tokens.shards.publishing import keep_only, lost_files, show_unless_replacing, working_folder
 from zxell_assets.tokens.shards.token_parts import encode_part
 from zxell_assets.tokens.shards.writing import write_shard
-from zxell_model.shard_format import SPLITS, TOKENIZER_FILE, ShardRecord
+from zxell_model.shard_format import SPLITS, ShardRecord
+from zxell_model.tokenizing import file_name_of
 
 
 def has_shards(project: Project, manifest: Manifest, names: Sequence[str]) -> bool:
@@ -48,7 +49,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, co
         if last and last.facts["_keys"].get(name) == key and all(map(store.intact, last.files[name])):
             files[name] = last.files[name]
     due = [name for name in plan.places if name not in files and partition_of(project, name) in wanted]
-    copy = model._replace(path=(folder / TOKENIZER_FILE).relative_to(project.data).as_posix())
+    copy = model._replace(path=(folder / file_name_of(store.read(model))).relative_to(project.data).as_posix())
     if not store.intact(copy):
         store.put_at(store.path_of(copy), store.read(model))
     tasks = [

@@ -13,7 +13,6 @@ from zxell_assets.store.articles import Rows, TextPart
 from zxell_assets.store.parts import Files, Store, Stored
 from zxell_assets.tokens.tokenizer.encoding import copy_runs, encoder_for
 from zxell_assets.tokens.tokenizer.vocabulary import Tokens
-from zxell_model.shard_format import TOKEN
 
 
 def encode_part(
@@ -29,21 +28,21 @@ def encode_part(
         is_new = ~np.isin(hashes, known)
         places = np.searchsorted(known, hashes[~is_new])
         counts[~is_new] = known_counts[places] - 1
-        old_tokens = np.frombuffer(store.read(earlier[0]), TOKEN).copy()
+        old_tokens = np.frombuffer(store.read(earlier[0]), encoder.dtype).copy()
         sources.append((~is_new, old_tokens, (np.cumsum(known_counts) - known_counts)[places]))
     if is_new.any():
         new_tokens, new_counts = encoder.encode(part.read(store, rows[is_new]))
         counts[is_new] = new_counts
         sources.append((is_new, new_tokens, np.cumsum(new_counts) - new_counts))
     starts = np.cumsum(counts + 1) - counts - 1
-    tokens = np.full(counts.sum() + len(counts), encoder.eos, TOKEN)
+    tokens = np.full(counts.sum() + len(counts), encoder.eos, encoder.dtype)
     for members, source, source_starts in sources:
         copy_runs(source, source_starts, counts[members], tokens, starts[members])
     table = pa.table(
         {"text_hash": hashes, "tokens": (counts + 1).astype(np.int32), "checksum": checksums(tokens, counts + 1)}
     )
     return {
-        "tokens": [store.put("tokens", ".u16", tokens.view(np.uint8).data, len(rows))],
+        "tokens": [store.put("tokens", f".u{8 * encoder.dtype.itemsize}", tokens.view(np.uint8).data, len(rows))],
         "token_tables": [store.put_table("token_tables", table, compress=False)],
     }
 

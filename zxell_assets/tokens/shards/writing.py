@@ -12,7 +12,7 @@ from zxell_assets.tokens.shards.token_parts import checksums
 from zxell_assets.tokens.tokenizer.encoding import copy_runs
 from zxell_assets.tokens.tokenizer.vocabulary import Tokens
 from zxell_model.files import replacing, sha256_of, write_atomically
-from zxell_model.shard_format import SOURCE_LABEL, SPLITS, TOKEN, ShardRecord
+from zxell_model.shard_format import SOURCE_LABEL, SPLITS, TOKEN, WIDE_TOKEN, ShardRecord
 
 PLACE = np.dtype(
     [("part", "i4"), ("start", "u4"), ("tokens", "i4"), ("checksum", "u4"), ("lang", "u1"), ("source", "u2")]
@@ -68,14 +68,15 @@ def write_shard_files(
 
 def _gather(store: Store, places: Places, parts: list[Stored]) -> Tokens:
     counts, starts = places["tokens"].astype(np.int64), places["start"].astype(np.int64)
-    tokens, targets = np.empty(counts.sum(), TOKEN), np.cumsum(counts) - counts
+    dtype = WIDE_TOKEN if parts and parts[0].path.endswith(".u32") else TOKEN
+    tokens, targets = np.empty(counts.sum(), dtype), np.cumsum(counts) - counts
     order = np.argsort(places["part"], kind="stable")
     numbers, firsts = np.unique(places["part"][order], return_index=True)
     for number, own in zip(numbers, np.split(order, firsts[1:]), strict=False):
         first, end = starts[own[0]], starts[own[-1]] + counts[own[-1]]
-        stretch = np.zeros(end - first, TOKEN)
+        stretch = np.zeros(end - first, dtype)
         with store.path_of(parts[number]).open("rb", buffering=0) as file:
-            file.seek(first * TOKEN.itemsize)
+            file.seek(first * dtype.itemsize)
             file.readinto(stretch.view(np.uint8).data)
         copy_runs(stretch, starts[own] - first, counts[own], tokens, targets[own])
     if len(wrong := np.flatnonzero(checksums(tokens, counts) != places["checksum"])):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.splits.boundaries import REJECTED, TRAIN
 from zxell_assets.project.folder import Project
@@ -13,6 +12,7 @@ from zxell_assets.store.certificates import certified
 from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.tokenizer.training import balanced_sample, count_sample, train_model
 from zxell_model.errors import BadInput
+from zxell_model.tokenizing import Tokenizer, open_tokenizer
 
 _MEASURED_BYTES = 1_000_000
 _LONGEST_MEASURED = 50_000
@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
 
 def compare_tokenizers(
-    project: Project, sizes: Sequence[int], brought: Mapping[str, SentencePieceProcessor], *, skip_unfit: bool
+    project: Project, sizes: Sequence[int], brought: Mapping[str, Tokenizer], *, skip_unfit: bool
 ) -> list[Measure]:
     """Trains each size as the asset `tokenizer` would, and keeps none. `skip_unfit` drops sizes that cannot be."""
     with store_of(project).locked():
@@ -48,7 +48,7 @@ def compare_tokenizers(
     for size in sizes:
         with project.progress(f"Training {size:,} pieces", 0):
             try:
-                processors[f"{size:,} pieces"] = SentencePieceProcessor.from_proto(train_model(words, size))
+                processors[f"{size:,} pieces"] = open_tokenizer(train_model(words, size))
             except BadInput:
                 if not skip_unfit or (size == sizes[-1] and not processors and not brought):
                     raise
@@ -75,7 +75,7 @@ def _languages(articles: Articles, learnt_from: Rows) -> list[Language]:
     ]
 
 
-def _measure(name: str, processor: SentencePieceProcessor, languages: list[Language]) -> Iterator[Measure]:
+def _measure(name: str, processor: Tokenizer, languages: list[Language]) -> Iterator[Measure]:
     characters = tokens = 0.0
     for language in languages:
         scale = language.size / sum(len(text.encode()) for text in language.sample)

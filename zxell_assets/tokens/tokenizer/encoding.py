@@ -1,19 +1,21 @@
 """SentencePiece's ids, from a faster encoder wherever it is known to give the same."""
 
 from functools import lru_cache
+from itertools import batched
 
 import numpy as np
 import pyarrow as pa
-from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels.columns import Offsets, holding, kernel
 from zxell_assets.tokens.tokenizer.merging import Merger
 from zxell_assets.tokens.tokenizer.vocabulary import Piece, Tokens, vocabulary_of
 from zxell_model.errors import BadInput
-from zxell_model.shard_format import TOKEN
-from zxell_model.tokenizing import SPACE_MARK, encode
+from zxell_model.json_tokenizer import JsonTokenizer
+from zxell_model.shard_format import TOKEN, token_type
+from zxell_model.tokenizing import SPACE_MARK, encode, open_tokenizer
 
+_TEXTS_AT_ONCE = 256
 _CHECKED_TEXTS = 6
 _MOST_CHECKED_TOKENS = 5_000
 
@@ -22,8 +24,11 @@ class Encoder:
     """The fast encoder only merges. SentencePiece normalises for it, and takes the texts that it leaves."""
 
     def __init__(self, model: bytes) -> None:
-        self.reference = SentencePieceProcessor.from_proto(model)
+        self.reference = open_tokenizer(model)
         self.eos: int = self.reference.eos_id()
+        self.dtype, self._merger = token_type(self.reference.get_piece_size()), None
+        if isinstance(self.reference, JsonTokenizer):
+            return
         proto = ModelProto.FromString(model)
         rules = proto.normalizer_spec
         self._normalises = bool(
@@ -32,7 +37,8 @@ class Encoder:
             or rules.add_dummy_prefix
             or any(piece.type == Piece.USER_DEFINED for piece in proto.pieces)
         )
-        self._merger = Merger(vocabulary) if (vocabulary := vocabulary_of(proto)) else None
+        if self.dtype == TOKEN and (vocabulary := vocabulary_of(proto)):
+            self._merger = Merger(vocabulary)
 
     def encode(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         """All tokens, without EOS, and how many each text has."""
@@ -60,14 +66,23 @@ class Encoder:
         return tokens, counts
 
     def _normalised(self, texts: pa.Array) -> pa.Array:
+        assert not isinstance(self.reference, JsonTokenizer)
         normalised = pa.array(
             map(self.reference.normalize, texts.cast(pa.large_binary()).to_pylist()), pa.large_binary()
         )
         return normalised.view(pa.large_string())
 
     def _encode_slowly(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
-        encoded = [np.array(encode(self.reference, text), TOKEN) for text in texts.to_pylist()]
-        return np.concatenate([np.empty(0, TOKEN), *encoded]), np.array([len(ids) for ids in encoded], np.int64)
+        if isinstance(self.reference, JsonTokenizer):
+            encoded = (
+                ids
+                for some in batched(texts.to_pylist(), _TEXTS_AT_ONCE, strict=False)
+                for ids in self.reference.encode(list(some))
+            )
+        else:
+            encoded = (encode(self.reference, text) for text in texts.to_pylist())
+        arrays = [np.array(ids, self.dtype) for ids in encoded]
+        return np.concatenate([np.empty(0, self.dtype), *arrays]), np.array(list(map(len, arrays)), np.int64)
 
 
 @lru_cache(maxsize=1)

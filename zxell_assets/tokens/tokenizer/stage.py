@@ -1,13 +1,15 @@
 """`tokenizer`: trained once on the train split, or brought by the user, and then frozen."""
 
+import os
 from collections.abc import Container
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.splits.boundaries import TRAIN
 from zxell_assets.project.folder import Project
-from zxell_assets.project.graph import lineage
+from zxell_assets.project.graph import lineage, tokenizer_path
 from zxell_assets.project.wording import excerpt, listed
 from zxell_assets.store.articles import Articles
 from zxell_assets.store.certificates import Chain
@@ -16,8 +18,8 @@ from zxell_assets.store.parts import Stored, store_of
 from zxell_assets.tokens.tokenizer.training import balanced_sample, count_sample, train_model
 from zxell_model.errors import BadInput
 from zxell_model.files import sha256_of
-from zxell_model.shard_format import INDEX_FILE, MAX_VOCAB_SIZE, TOKENIZER_FILE
-from zxell_model.tokenizing import encode
+from zxell_model.shard_format import INDEX_FILE, TOKENIZER_FILE, TOKENIZER_JSON
+from zxell_model.tokenizing import Tokenizer, encode, file_name_of, open_tokenizer
 
 _MEASURED_ARTICLES = 100
 
@@ -25,7 +27,7 @@ _MEASURED_ARTICLES = 100
 def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) -> Outcome:
     articles, settings = Articles(store_of(project), upstream), project.settings.tokenizer
     if settings.model:
-        model = project.resolve(settings.model).read_bytes()
+        model = _brought(project, settings.model)
     elif not retrain and (frozen := _frozen(project)):
         model, last = frozen
         return Outcome({"model": [_stored(project, model)]}, last.facts, last.checks)
@@ -49,7 +51,7 @@ def make_tokenizer(project: Project, upstream: Chain, *, retrain: bool = False) 
 def _stored(project: Project, model: bytes) -> Stored:
     # Shards that another tokenizer encoded keep theirs beside them until they are rebuilt.
     if not (project.shards_dir / INDEX_FILE).exists():
-        store_of(project).put_at(project.shards_dir / TOKENIZER_FILE, model)
+        store_of(project).put_at(project.shards_dir / file_name_of(model), model)
     return store_of(project).put("tokenizer", ".model", model)
 
 
@@ -66,6 +68,27 @@ def sample_texts(
     return samples
 
 
+def _brought(project: Project, name: str) -> bytes:
+    if path := tokenizer_path(project, name):
+        return path.read_bytes()
+    if frozen := _frozen(project):
+        return frozen[0]
+    if not find_spec("huggingface_hub"):
+        raise BadInput(
+            f'tokenizer.model: there is no file {name}. A name on the hub needs: pip install "zxell[tokenizers]"'
+        )
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, TOKENIZER_JSON)).read_bytes()
+    except Exception as error:  # Each kind of connection has errors of its own.
+        cause = excerpt(str(error).partition("\n")[0])
+        raise BadInput(
+            f"tokenizer.model: {name} is no file here, and the hub gave no tokenizer.json: {cause}"
+        ) from None
+
+
 def _frozen(project: Project) -> tuple[bytes, Manifest] | None:
     """The model that these settings last gave. Where the stored one is damaged, a copy keeps the ids as they were."""
     store = store_of(project)
@@ -77,24 +100,18 @@ def _frozen(project: Project) -> tuple[bytes, Manifest] | None:
     return None
 
 
-def _load(model: bytes, name: str) -> SentencePieceProcessor:
+def _load(model: bytes, name: str) -> Tokenizer:
     try:
-        processor = SentencePieceProcessor.from_proto(model)
+        processor = open_tokenizer(model)
     except RuntimeError, ValueError:
-        raise BadInput(f"tokenizer.model: {name} is not a SentencePiece model.") from None
-    if processor.get_piece_size() > MAX_VOCAB_SIZE:
-        raise BadInput(
-            f"{name} has {processor.get_piece_size():,} pieces; 16-bit shards hold {MAX_VOCAB_SIZE:,} at most."
-        )
+        raise BadInput(f"tokenizer.model: {name} is not a SentencePiece model or a tokenizer.json.") from None
     if processor.eos_id() < 0:
         raise BadInput(f"{name} has no EOS piece, which shards need between articles.")
     return processor
 
 
-def _describe(
-    processor: SentencePieceProcessor, lang: str, texts: list[str], ids: list[list[int]]
-) -> dict[str, object]:
-    pieces = processor.encode(texts[0][:200], out_type=str)[:16]
+def _describe(processor: Tokenizer, lang: str, texts: list[str], ids: list[list[int]]) -> dict[str, object]:
+    pieces = [processor.id_to_piece(number) for number in ids[0][:16]]
     return {
         "lang": lang,
         "characters_per_token": round(sum(map(len, texts)) / max(1, sum(map(len, ids))), 2),
