@@ -22,16 +22,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from tests.sources.formats import FIELDS
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.sources.articles import text_sizes
-from zxell_assets.sources.reading import FIELDS
 from zxell_assets.sources.sources import pieces_of
 from zxell_assets.sources.survey import survey
 
 Articles = list[dict[str, Any]]
 Writer = Callable[[Articles, Path], dict[str, str]]
 # Their libraries set the pace, so they get less text.
-SLOW = {"feeds": 10, "jsonl.bz2": 5, "jsonl.xz": 5}
+SLOW = {"feeds": 10, "jsonl.bz2": 5, "jsonl.xz": 5, "warc": 2, "mediawiki": 5}
 
 
 def measure(settings: dict[str, str]) -> tuple[float, float]:
@@ -76,6 +76,9 @@ def writers(stack: ExitStack, only: list[str]) -> dict[str, Writer]:
         "text files": lambda articles, folder: formats.write_texts(articles, folder) | {"lang": "en"},
         "text files, language detected": formats.write_texts,
         "feeds": formats.write_feeds,
+        "warc": formats.write_crawl,
+        "wet": lambda articles, folder: formats.write_crawl(articles, folder, as_text=True),
+        "mediawiki": formats.write_wiki,
     }
     if not only or {"mysqldump", "mariadb", "postgresql"} & set(only):
         mariadb, postgresql = stack.enter_context(servers.mariadb()), stack.enter_context(servers.postgresql())

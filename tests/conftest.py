@@ -32,3 +32,22 @@ def built(_built, tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--events", type=int, default=14, help="How many things happen to the project that lives long.")
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    import boto3
+    from moto.server import create_backend_app
+
+    from tests.share.servers import serving
+
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    with serving(create_backend_app("s3")) as address:
+        values = {"ENDPOINT_URL": address, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test"}
+        values |= {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
+        for name, value in values.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        client = boto3.Session().client("s3")
+        client.create_bucket(Bucket="corpus")
+        yield client

@@ -121,9 +121,8 @@ def show_export(run: "RunState", target: Path) -> None:
     export(run, target)
     print(f"Exported {run.folder.name}, at step {run.step:,} of {run.steps:,}, to {target}")
     if differing := texts_that_differ(load_tokenizer(run)):
-        print(
-            f"Its tokenizer.json gives other ids than tokenizer.model for texts like {', '.join(map(ascii, differing))}."
-        )
+        examples = ", ".join(map(ascii, differing))
+        print(f"Its tokenizer.json gives other ids than tokenizer.model for texts like {examples}.")
 
 
 def _print_table(header: list[str], rows: list[list[str]]) -> None:

@@ -18,7 +18,7 @@ class JsonTokenizer:
         from tokenizers import Tokenizer
 
         try:
-            self._inner = Tokenizer.from_str(content.decode("utf-8-sig"))
+            self._inner: Any = Tokenizer.from_str(content.decode("utf-8-sig"))
         except Exception as error:  # It raises nothing narrower.
             raise ValueError(str(error)) from None
         self._content, self._inner.encode_special_tokens = content, True

@@ -1,5 +1,7 @@
 """The decoder. Its arithmetic and the names of its weights are those of Qwen3 in transformers."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -34,6 +36,14 @@ def rotate(x: Tensor, turns: Tensor) -> Tensor:  # (batch, time, heads, head wid
     return torch.addcmul(x * cos, x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), signed_sin)
 
 
+def projected(x: Tensor, *layers: nn.Linear) -> Sequence[Tensor]:
+    """Compiled code makes one product of them, as joining the weights there costs no more than casting them."""
+    if not torch.compiler.is_compiling():
+        return [layer(x) for layer in layers]
+    joined = F.linear(x, torch.cat([layer.weight for layer in layers]))
+    return torch.split(joined, [layer.out_features for layer in layers], -1)
+
+
 class Attention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -46,7 +56,8 @@ class Attention(nn.Module):
         self.k_norm = RMSNorm(shape.head_width)
 
     def forward(self, x: Tensor, turns: Tensor, cache: KeyValueCache | None) -> Tensor:
-        q, k, v = (each(x).unflatten(-1, (-1, self.head_width)) for each in (self.q_proj, self.k_proj, self.v_proj))
+        projections = projected(x, self.q_proj, self.k_proj, self.v_proj)
+        q, k, v = (each.unflatten(-1, (-1, self.head_width)) for each in projections)
         q, k = rotate(self.q_norm(q), turns), rotate(self.k_norm(k), turns)
         mixed = (attend if cache is None else cache.attend)(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
         output: Tensor = self.o_proj(mixed.transpose(1, 2).flatten(2))
@@ -61,7 +72,8 @@ class SwiGLU(nn.Module):
         self.down_proj = nn.Linear(shape.mlp_width, shape.width, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = self.down_proj(F.silu(self.gate_proj(x)) * self.up_proj(x))
+        gate, up = projected(x, self.gate_proj, self.up_proj)
+        output: Tensor = self.down_proj(F.silu(gate) * up)
         return output
 
 

@@ -104,9 +104,8 @@ def parent_run(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Ru
     if parent.shape != settings.shape:
         raise BadInput(f"train.init_from names a run of preset {parent.settings['preset']}, not {settings.preset}.")
     if index.tokenizer_sha256 not in (None, parent.tokenizer_sha256):
-        raise BadInput(
-            f"train.init_from names a run with another tokenizer. Build the shards with its {tokenizer_in(parent.folder).name}."
-        )
+        theirs = tokenizer_in(parent.folder).name
+        raise BadInput(f"train.init_from names a run with another tokenizer. Build the shards with its {theirs}.")
     return parent
 
 

@@ -50,23 +50,6 @@ def ssh(tmp_path):
         pytest.skip(str(missing))
 
 
-@pytest.fixture
-def s3(monkeypatch):
-    import boto3
-    from moto.server import create_backend_app
-
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    with serving(create_backend_app("s3")) as address:
-        values = {"ENDPOINT_URL": address, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test"}
-        values |= {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
-        for name, value in values.items():
-            monkeypatch.setenv(f"AWS_{name}", value)
-        client = boto3.Session().client("s3")
-        client.create_bucket(Bucket="corpus")
-        yield client
-
-
 @pytest.mark.parametrize("kind", ["folder", "ssh", "s3"])
 def test_a_round_trip_copies_only_changes_and_removes_only_its_own(kind, request, built, relaid, tmp_path):
     there, pulled = tmp_path / "it's a $(place)", tmp_path / "gpu" / "shards"

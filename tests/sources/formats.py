@@ -12,10 +12,13 @@ import json
 import lzma
 import random
 import sqlite3
+import tarfile
+import zipfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from functools import partial
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import duckdb
@@ -234,7 +237,75 @@ def write_postgresql(articles, server):
     return {"url": server.url(), "query": JOINED}
 
 
+def write_zip(articles, folder):
+    half = len(articles) // 2
+    with zipfile.ZipFile(path := folder / "news.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("news/a.jsonl", json_lines(articles[:half]))
+        archive.writestr("news/b.csv", delimited(articles[half:]))
+        archive.writestr("__MACOSX/news/._a.jsonl", b"\0\5\x16\7")
+    return {"path": str(path)}
+
+
+def write_tar(articles, folder):
+    inner = Path(write_parquet(articles, folder)["path"])
+    with tarfile.open(path := folder / "news.tar.gz", "w:gz", compresslevel=1) as archive:
+        archive.add(inner, f"./news/{inner.name}")
+    inner.unlink()
+    return {"path": str(path)}
+
+
+def write_data_set(articles, folder):
+    import datasets
+
+    datasets.disable_progress_bars()
+    datasets.Dataset(table_of(articles)).save_to_disk(str(folder / "saved"))
+    return {"path": str(folder / "saved")}
+
+
+def write_hive(articles, folder):
+    pq.write_to_dataset(table_of(articles), folder / "hive", partition_cols=["lang", "channel"])
+    return {"path": str(folder / "hive")}
+
+
+def write_crawl(articles, folder, as_text=False):
+    from warcio.statusandheaders import StatusAndHeaders
+    from warcio.warcwriter import WARCWriter
+
+    with (path := folder / ("crawl.warc.wet.gz" if as_text else "crawl.warc.gz")).open("wb") as file:
+        writer = WARCWriter(file)
+        for article in articles:
+            text, options = article["content"] or "", {"warc_headers_dict": {"WARC-Date": "2024-03-14T10:30:00Z"}}
+            if not as_text:
+                paragraphs = "".join(f"<p>{escape(line)}</p>" for line in text.split("\n"))
+                text = f"<html><body><nav><a href='/'>Home</a></nav><main>{paragraphs}</main></body></html>"
+                headers = [("Content-Type", "text/html; charset=utf-8")]
+                options["http_headers"] = StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1")
+            link, body = f"https://example.org/{article['id']}", text.encode()
+            kind = "conversion" if as_text else "response"
+            writer.write_record(writer.create_warc_record(link, kind, io.BytesIO(body), len(body), **options))
+    return {"path": str(path)}
+
+
+def wiki_dump(pages):
+    """Each page is its title, its namespace, its wikitext, and more elements."""
+    elements = [
+        f"<page><title>{escape(title)}</title><ns>{space}</ns><id>{number}</id>{more}<revision>"
+        f"<timestamp>2024-03-14T10:30:00Z</timestamp><text>{escape(text)}</text></revision></page>"
+        for number, (title, space, text, more) in enumerate(pages, 1)
+    ]
+    opening = '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" xml:lang="en">'
+    return f"{opening}<siteinfo><base>https://example.org/wiki/Main</base></siteinfo>{''.join(elements)}</mediawiki>"
+
+
+def write_wiki(articles, folder):
+    pages = [(article["title"] or "", 0, article["content"] or "", "") for article in articles]
+    return saved(folder / "wiki.xml", wiki_dump(pages))
+
+
 FILE_WRITERS = {
+    "zip": write_zip,
+    "tar.gz": write_tar,
+    "datasets": write_data_set,
     "parquet": write_parquet,
     **{f"jsonl{suffix}": partial(write_jsonl, compression=suffix) for suffix in COMPRESSORS},
     "json": write_json,

@@ -53,7 +53,7 @@ def from_parquet(archive, tmp_path_factory):
 
 def test_files_of_every_format_give_the_shards_that_parquet_gives(tmp_path, archive, from_parquet):
     articles, bare = archive
-    shares = shared_out(articles, [*formats.FILE_WRITERS.values(), formats.write_feeds])
+    shares = shared_out(articles, [*formats.FILE_WRITERS.values(), formats.write_feeds, formats.write_hive])
     assert shards_of(tmp_path, [*shares, (formats.write_texts, bare)]) == from_parquet
 
 

@@ -36,10 +36,9 @@ def audit_folder(folder: ShardFolder, gate: GateSettings, progress: Progress) ->
     sizes = {name: folder.file(name).stat().st_size for name in folder.names}
     with progress("Checking shards", sum(sizes.values())) as advance:
         for name, size in sizes.items():
+            sources = folder.index.sources if folder.index else []
             audits.append(
-                audit.audit_shard(
-                    folder.file(name), folder.eos, folder.languages, folder.index.sources if folder.index else [], limit
-                )
+                audit.audit_shard(folder.file(name), folder.eos, folder.languages, sources, folder.dtype, limit)
             )
             advance(size)
     groups = audit.group_articles(audits)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from itertools import takewhile
 
 from zxell_assets.project.source_settings import SourceSettings
 from zxell_assets.sources.file_types import CODE, CONFIGURATION, MARKUP, ending_of
@@ -135,7 +136,7 @@ def chosen_among(sizes: Mapping[str, int], top: str, source: SourceSettings) -> 
             for part in path[len(top) :].split("/")
         )
     ]
-    inner_top = os.path.commonprefix([path.rpartition("/")[0] + "/" for path in paths]).rpartition("/")[0]
+    inner_top = common_folder(paths)
     role_of = roles_of(paths, inner_top, source, sizes.__getitem__)
     return {path: role_of(path) for path in paths}
 
@@ -144,3 +145,9 @@ def exclusion_of(exclude: Sequence[str]) -> Callable[[str], object]:
     """Takes a path that starts with a slash."""
     patterns = [fnmatch.translate(f"*/{pattern.strip('/')}{below}") for pattern in exclude for below in ("", "/*")]
     return re.compile("|".join(patterns) or "(?!)").match
+
+
+def common_folder(paths: list[str]) -> str:
+    """Unlike `commonpath`, it leaves the two slashes of an address."""
+    levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))

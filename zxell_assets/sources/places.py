@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from zxell_assets.project.source_settings import SourceSettings
-from zxell_assets.sources.choosing import Role, chosen_among, format_for, unknown_format
-from zxell_assets.sources.formats import FORMATS, read_instead
+from zxell_assets.sources.choosing import Role, chosen_among, common_folder, format_for, unknown_format
+from zxell_assets.sources.formats import companions_of, read_instead
 from zxell_assets.sources.listing import Listing
 from zxell_assets.sources.reading import Item, Origin, Reading, refusal
 from zxell_assets.sources.values import raw_excerpt
@@ -25,22 +25,22 @@ def list_place(source: SourceSettings, url: str) -> Listing:
     with _opened(url) as (system, path):
         is_glob = any(character in path for character in "*?[")
         roots = system.glob(path, detail=True) if is_glob else {path: system.info(path)}
-        found = {}
+        found: dict[str, Any] = {}
         for root, facts in roots.items():
             found |= system.find(root, detail=True) if facts["type"] == "directory" else {root: facts}
     is_one_file = list(found) == [path]
-    top = os.path.commonprefix([path.rstrip("/") + "/", *found]).rpartition("/")[0]
+    top = common_folder([path.rstrip("/") + "/", *found])
     roles = (
         {path: Role.DATA} if is_one_file else chosen_among({name: found[name]["size"] for name in found}, top, source)
     )
     formats = {name: format_for(name, role, source) for name, role in roles.items() if role != Role.IGNORED}
-    companions = {other for name, format in formats.items() if format for other in _companions(name, format)}
+    companions = {other for name, format in formats.items() if format for other in companions_of(name, format)}
     files = []
     for name in (name for name in formats if name not in companions):
         address, format = name if "://" in name else f"{scheme}://{name}", formats[name]
         if format is None:
             raise unknown_format(address)
-        stamps = [_stamp(found[each]) for each in (name, *_companions(name, format)) if each in found]
+        stamps = [_stamp(found[each]) for each in (name, *companions_of(name, format)) if each in found]
         stamp = None if None in stamps else repr(stamps)
         files.append(Origin(address, address, format, found[name]["size"] or 1, stamp, roles[name] == Role.STRAY))
     if not files:
@@ -53,16 +53,11 @@ def read_fetched(reading: Reading) -> Iterator[Item]:
     origin = reading.origin
     with TemporaryDirectory(prefix="zxell-") as folder:
         with _opened(origin.path) as (system, path):
-            for each in (path, *filter(system.exists, _companions(path, origin.format))):
+            for each in (path, *filter(system.exists, companions_of(path, origin.format))):
                 with system.open(each, "rb") as remote, Path(folder, each.rpartition("/")[2]).open("wb") as local:
                     shutil.copyfileobj(remote, local, 1 << 23)
         copy = Path(folder, path.rpartition("/")[2])
         yield from read_instead(reading, origin._replace(path=str(copy), size=copy.stat().st_size))
-
-
-def _companions(path: str, format: str) -> list[str]:
-    folder, _, name = path.rpartition("/")
-    return [f"{folder}/{other.format(name)}" for other in FORMATS[format].companions]
 
 
 def _stamp(facts: dict[str, Any]) -> str | None:

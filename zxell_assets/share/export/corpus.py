@@ -71,7 +71,7 @@ def _write_parquet(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
 
 
 def _write_lines(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
-    with igzip.open(path, "wb") as file:
+    with igzip.IGzipFile(path, "wb") as file:
         for batch in batches:
             file.write(b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in batch.to_pylist()))
 
@@ -82,8 +82,8 @@ def _card(project: Project, chain: Chain, splits: Iterable[str]) -> str:
     parts = [
         "\n".join(["---", "configs:", "- config_name: default", "  data_files:", *files, "---"]),
         f"# {as_text(project.folder.name)}",
-        "Cleaned, deduplicated and split with zxell. The texts are under their sources' terms. E-mail addresses and phone "
-        + ("numbers are masked." if cleaned["personal_data_masked"] else "numbers are not masked."),
+        "Cleaned, deduplicated and split with zxell. The texts are under their sources' terms.",
+        f"E-mail addresses and phone numbers are {'' if cleaned['personal_data_masked'] else 'not '}masked.",
         "## Sources and languages",
         *map(markdown_table, (kinds_of_sources(chain), chain["split_boundaries"].facts["languages"])),
         "## What was removed",

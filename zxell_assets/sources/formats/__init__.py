@@ -107,3 +107,9 @@ def _module(reading: Reading) -> Iterator[ModuleType]:
         yield module
     except OSError as error:
         raise reading.refusal(f"cannot be read ({error.strerror or error})") from None
+
+
+def companions_of(path: str, format: str) -> list[str]:
+    """The files that are read together with this one, where they exist."""
+    folder, _, name = path.rpartition("/")
+    return [f"{folder}/{other.format(name)}" for other in FORMATS[format].companions]

@@ -9,11 +9,11 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Any
 
 from zxell_assets.sources import streams
 from zxell_assets.sources.choosing import Role, chosen_among, format_for, unknown_format
-from zxell_assets.sources.formats import FORMATS, read_instead
+from zxell_assets.sources.formats import FORMATS, companions_of, read_instead
 from zxell_assets.sources.limits import EXPANSION, EXPANSION_ALLOWANCE
 from zxell_assets.sources.reading import Item, Origin, Reading
 
@@ -39,7 +39,7 @@ def _read(reading: Reading, scratch: Path) -> Iterator[Item]:
         raise reading.refusal(f"it expands more than {EXPANSION} times, which no real text does")
     roles, done = chosen_among(sizes, "", source), 0
     formats = {name: format_for(name, role, source) for name, role in roles.items() if role != Role.IGNORED}
-    companions = {name: _companions(name, format) for name, format in formats.items() if format}
+    companions = {name: companions_of(name, format) for name, format in formats.items() if format}
     for name in {other for others in companions.values() for other in others} & formats.keys():
         del formats[name]
     if not formats:
@@ -50,28 +50,23 @@ def _read(reading: Reading, scratch: Path) -> Iterator[Item]:
                 raise reading.refusal(f"it holds another archive, {name[1:]}")
             if format is None:
                 raise unknown_format(reading.origin.name + name)
-            for other in beside.keys() & companions[name]:
-                shutil.copyfile(
-                    beside[other], scratch / posixpath.basename(other).replace(posixpath.basename(name), "member")
-                )
+            copies = {
+                beside[other]: scratch / posixpath.basename(other).replace(posixpath.basename(name), "member")
+                for other in beside.keys() & companions[name]
+            }
+            for kept, copy in copies.items():
+                shutil.copyfile(kept, copy)
             _copy(content, scratch / "member")
             origin = Origin(
                 reading.origin.name + name, str(scratch / "member"), format, size, None, roles[name] == Role.STRAY
             )
             yield from read_instead(reading, origin, done / max(total, 1), size / max(total, 1))
-            for other in beside.keys() & companions[name]:
-                (scratch / posixpath.basename(other).replace(posixpath.basename(name), "member")).unlink(
-                    missing_ok=True
-                )
+            for copy in copies.values():
+                copy.unlink(missing_ok=True)
         done += size
 
 
 _COMPANIONS = tuple(other.format("") for format in FORMATS.values() for other in format.companions)
-
-
-def _companions(name: str, format: str) -> list[str]:
-    folder, base = posixpath.split(name)
-    return [posixpath.join(folder, other.format(base)) for other in FORMATS[format].companions]
 
 
 def _copy(content: IO[bytes], path: Path) -> None:
@@ -88,7 +83,9 @@ def _members(reading: Reading) -> Iterator[tuple[str, int, IO[bytes]]]:
                     yield _named(entry.filename), entry.file_size, content
         return
     stream = io.BufferedReader(streams.Stream(streams.raw_blocks(Reading(reading.origin, reading.settings))))
-    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_WholeHeader, stream=True, errors="backslashreplace") as tar:
+    # `stream` keeps no list of the members. The type stubs lack it.
+    options: dict[str, Any] = {"tarinfo": _WholeHeader, "stream": True, "errors": "backslashreplace"}
+    with tarfile.open(fileobj=stream, mode="r|", **options) as tar:
         for member in tar:
             if member.isfile() and (member_content := tar.extractfile(member)):
                 yield _named(member.name), member.size, member_content

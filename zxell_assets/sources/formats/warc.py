@@ -50,7 +50,7 @@ def _item(number: int, record: Any, is_text: bool) -> Record | BadRow | None:
     if len(content := record.reader.read(ARTICLE_BYTES + 1)) > ARTICLE_BYTES:
         return BadRow(number, "a page over the limit for an article", url)
     if not is_text:
-        page = bytes_to_str(content, record.http_charset or detect_encoding(content, from_html_meta=True))
+        page = bytes_to_str(content, record.http_charset or detect_encoding(content, from_html_meta=True) or "utf-8")
         content = extract_plain_text(page, main_content=True, list_bullets=False, alt_texts=False)
     name = record.headers.get("WARC-Record-ID", "").strip("<>")
     return named_record(number, id=name, url=url, pub_date=record.headers.get("WARC-Date"), content=content)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,7 @@ def write_shard_files(
 
 def _gather(store: Store, places: Places, parts: list[Stored]) -> Tokens:
     counts, starts = places["tokens"].astype(np.int64), places["start"].astype(np.int64)
-    dtype = WIDE_TOKEN if parts and parts[0].path.endswith(".u32") else TOKEN
+    dtype: np.dtype[Any] = WIDE_TOKEN if parts and parts[0].path.endswith(".u32") else TOKEN
     tokens, targets = np.empty(counts.sum(), dtype), np.cumsum(counts) - counts
     order = np.argsort(places["part"], kind="stable")
     numbers, firsts = np.unique(places["part"][order], return_index=True)

@@ -80,7 +80,7 @@ def _measure(name: str, processor: Tokenizer, languages: list[Language]) -> Iter
     for language in languages:
         scale = language.size / sum(len(text.encode()) for text in language.sample)
         own_characters = scale * sum(map(len, language.sample))
-        own_tokens = max(1, scale * sum(map(len, processor.encode(language.sample, num_threads=1))))
+        own_tokens = max(1, scale * sum(len(ids) for ids in processor.encode(language.sample)))
         ratio = round(own_characters / own_tokens, 2)
         # Each article ends in an EOS.
         yield Measure(name, processor.get_piece_size(), language.name, ratio, round(own_tokens) + language.articles)
