@@ -15,7 +15,7 @@ from zxell_model.errors import BadInput, ZxellError
 from zxell_model.launch import launch
 from zxell_model.overrides import apply_override
 from zxell_model.runs import describe_line, open_run, run_folder
-from zxell_model.settings import TrainSettings
+from zxell_model.settings import OWN_SETTINGS, TrainSettings
 
 app = typer.Typer(help=__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -86,6 +86,35 @@ def export(run: Run, target: commands.TargetArgument) -> None:
     commands.show_export(open_run(run), target)
 
 
+@app.command()
+def key(file: Annotated[Path, typer.Argument(help="A new file.", show_default=False)]) -> None:
+    """Make the key that admits machines to a run in rounds."""
+    from zxell_model.rounds.keys import make_key
+
+    make_key(file)
+    print(f"Wrote {file}. Name it in train.key_file, and copy it only to machines that you trust.")
+
+
+@app.command()
+def join(
+    coordinator: Annotated[str, typer.Argument(metavar="HOST:PORT", help="The run's train.listen.")],
+    key_file: Annotated[Path | None, typer.Option("--key", help="A copy of the run's train.key_file.")] = None,
+    name: Annotated[str | None, typer.Option(help="What the log calls it. By default, its host name.")] = None,
+    time_share: Annotated[float, typer.Option(min=0.01, max=1, help="Work for this share of the time.")] = 1,
+    changes: Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE, such as device=cpu.")] = None,
+) -> None:
+    """Train for a coordinator, until stopped."""
+    from zxell_model.hardware import choose_device
+    from zxell_model.rounds import joining
+    from zxell_model.rounds.machine import Machine
+
+    own = _settings(changes or [])
+    if others := own.model_fields_set - OWN_SETTINGS:
+        raise BadInput(f"--set {min(others)}: a machine chooses only its {', '.join(sorted(OWN_SETTINGS))}.")
+    choose_device(own.device)
+    joining.join(coordinator, key_file, Machine(own.model_dump(include=OWN_SETTINGS), time_share), name)
+
+
 def _settings(changes: list[str]) -> TrainSettings:
     values: dict[str, Any] = {}
     for change in changes:
@@ -95,7 +124,9 @@ def _settings(changes: list[str]) -> TrainSettings:
     except ValidationError as error:
         problem = error.errors()[0]
         cause = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise BadInput(f"--set {problem['loc'][0]}: {cause}") from None
+        raise BadInput(
+            f"--set {''.join(map(str, problem['loc'][:1]))}: {cause.removeprefix('Value error, ')}"
+        ) from None
 
 
 if __name__ == "__main__":

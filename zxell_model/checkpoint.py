@@ -15,6 +15,7 @@ from zxell_model.runs import MODEL_FILE, STATE_FILE, RunState, restore_advice, w
 
 # transformers looks for a Qwen3's weights under this prefix.
 _WEIGHTS = "model."
+_KEPT = "kept."
 
 
 def save_checkpoint(learner: Learner, state: RunState) -> RunState:
@@ -45,6 +46,7 @@ def snapshot(learner: Learner) -> dict[str, Tensor]:
     for optimiser in learner.optimisers:
         for weight, moments in optimiser.state.items():
             tensors |= {_moments_prefix(names[weight]) + key: value for key, value in moments.items()}
+    tensors |= {_KEPT + name: tensor for name, tensor in learner.kept.items()}
     return {name: tensor.cpu() for name, tensor in tensors.items()}
 
 
@@ -60,7 +62,7 @@ def restore_snapshot(learner: Learner, tensors: dict[str, Tensor], step: int) ->
             for weight in group["params"]:
                 moments = _under(_moments_prefix(names[weight]), tensors)
                 optimiser.state[weight] = {key: value.to(weight.device, copy=True) for key, value in moments.items()}
-    learner.step = step
+    learner.step, learner.kept = step, {name: kept.clone() for name, kept in _under(_KEPT, tensors).items()}
 
 
 def load_model(state: RunState, device: torch.device | str = "cpu") -> Decoder:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import re
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from zxell_model import team
 from zxell_model.errors import BadInput
+from zxell_model.escaping import tell
 from zxell_model.presets import Shape
 from zxell_model.settings import DEVICE_PATTERN, Precision, TrainSettings
 
@@ -27,6 +29,10 @@ class Hardware:
     dtype: torch.dtype
     """Of matrix products. Weights, gradients and optimiser state are always fp32."""
     micro_batch_size: int
+
+    def __str__(self) -> str:
+        name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "the CPU"
+        return f"{name} in {'bf16' if self.dtype == torch.bfloat16 else 'fp32'}"
 
     def autocast(self, enabled: bool = True) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled and self.dtype == torch.bfloat16)
@@ -71,17 +77,45 @@ def reuse_freed_memory() -> None:
 def choose_device(name: str) -> torch.device:
     if not re.match(DEVICE_PATTERN, name):
         raise BadInput(f'The device must be auto, cpu, cuda or cuda:N, not "{name}".')
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    if name == "auto":
-        name = "cuda" if gpus else "cpu"
-    if name == "cuda":
-        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"  # Under torchrun, each process has a GPU of its own.
-    if name != "cpu" and int(name.partition(":")[2] or 0) >= gpus:
-        raise BadInput(
-            f'The device is "{name}", but PyTorch {torch.__version__} finds {gpus} CUDA devices here. '
+    if name == "cpu":
+        return torch.device("cpu")
+    # Where several processes train on a machine, each has a GPU of its own.
+    device = torch.device("cuda", int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0)))
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        fault = _fault_of(device) if device.index < gpus else None
+    if any("driver" in str(each.message) and "too old" in str(each.message) for each in warned):
+        fault = f"The NVIDIA driver is too old for PyTorch {torch.__version__}. Update it."
+    if name == "auto" and (fault or not gpus):
+        if fault:
+            tell(f"{fault} Until then, the CPU is used.")
+        return torch.device("cpu")
+    if device.index >= gpus and not fault:
+        fault = (
+            f'The device is "{device}", but PyTorch {torch.__version__} finds {gpus} CUDA devices here. '
             'Set train.device to "auto", or install a PyTorch built for CUDA.'
         )
-    return torch.device(name)
+    if fault:
+        raise BadInput(fault)
+    return device
+
+
+def _fault_of(device: torch.device) -> str | None:
+    """PyTorch counts a card whether or not it has code for it."""
+    major, minor = torch.cuda.get_device_capability(device)
+    built_for = [int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list()]
+    if 10 * major + minor < min(built_for, default=0):
+        card = f"{torch.cuda.get_device_name(device)} (sm_{major}{minor})"
+        return (
+            f"PyTorch {torch.__version__} has no code for the {card}. "
+            "The last that has for Pascal cards is torch 2.14.0+cu126: install that."
+        )
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except RuntimeError as error:
+        return f"The GPU {device} fails at a first sum: {str(error).splitlines()[0]}. Free or mend it."
+    return None
 
 
 def _is_fast_at_bf16(device: torch.device) -> bool:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from zxell_model.corpus import Corpus
 from zxell_model.errors import BadInput, Blocked, ZxellError
+from zxell_model.escaping import tell
 from zxell_model.findings import CanaryTripped, read_findings
 from zxell_model.interrupts import sigterm_as_exit
 from zxell_model.runs import LogLine, RunState, read_log, read_run, run_to_continue
@@ -36,7 +37,7 @@ def launch(
     shards_dir: Path, corpus: Corpus, settings: TrainSettings, folder: Path, on_log: Callable[[LogLine], None]
 ) -> RunState | None:
     """Like `train`, through torchrun where several processes are wanted. None on a machine that only takes part."""
-    if settings.processes == 1 and not settings.torchrun_options:
+    if settings.mode == "rounds" or (settings.processes == 1 and not settings.torchrun_options):
         from zxell_model.train import train
 
         return train(corpus, settings, folder, on_log)
@@ -52,7 +53,9 @@ def launch(
                 torchrun.communicate()  # Closes their input, at which the processes save and stop.
         if torchrun.returncode:
             raise _failure(scratch, folder)
-    return read_run(folder)
+    if run := read_run(folder):
+        tell(f"Trained on {', '.join(run.hardware)}.")
+    return run
 
 
 def _start_torchrun(settings: TrainSettings, scratch: Path) -> subprocess.Popen[bytes]:

@@ -12,6 +12,7 @@ from zxell_model.errors import BadInput
 from zxell_model.hardware import Hardware
 from zxell_model.loss import loss_and_gradients
 from zxell_model.model import Decoder
+from zxell_model.presets import Shape
 from zxell_model.recipes import ANNEALING_SHARE, RECIPES, annealing
 from zxell_model.settings import TrainSettings
 
@@ -20,7 +21,9 @@ ALIGN_EVERY = 100
 
 
 class Learner:
-    def __init__(self, settings: TrainSettings, vocab_size: int, hardware: Hardware) -> None:
+    def __init__(
+        self, settings: TrainSettings, vocab_size: int, hardware: Hardware, shape: Shape | None = None
+    ) -> None:
         keep_compiled_code()
         self.settings, self.hardware = settings, hardware
         self.recipe = RECIPES[settings.recipe]
@@ -30,7 +33,9 @@ class Learner:
         self.step = 0
         # True while the weights are those of no step, and so must not be saved.
         self.half_updated = False
-        self.model = Decoder(settings.shape, vocab_size)
+        # What a checkpoint holds beside the weights and the optimisers' state.
+        self.kept: dict[str, Tensor] = {}
+        self.model = Decoder(shape or settings.shape, vocab_size)
         self.recipe.initialise(self.model, settings.seed)
         self.model.to(hardware.device)
         self.optimisers = self.recipe.optimisers(self.model, self.peak_rate, settings.steps, hardware.dtype)
@@ -69,6 +74,10 @@ class Learner:
         self.half_updated = False
         if self.step % ALIGN_EVERY == 0:
             team.copy_from_leader([weight.detach() for weight in self.model.parameters()])
+
+    def forget_moments(self) -> None:
+        for optimiser in self.optimisers:
+            optimiser.state.clear()
 
     def _fits(self, rows: Tokens) -> bool:
         self._sums.zero_()

@@ -1,6 +1,6 @@
 """Training batches: every window of the train split once an epoch, in an order that the seed decides."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
@@ -85,7 +85,10 @@ class Loader:
 
     def rows_from(self, step: int, count: int) -> Tokens:
         first = (step - 1) * self._settings.batch_size
-        return np.stack([self._window(position) for position in range(first, first + count)])
+        return self.rows_at(range(first, first + count))
+
+    def rows_at(self, positions: Iterable[int]) -> Tokens:
+        return np.stack([self._window(position) for position in positions])
 
     def batches_from(self, step: int) -> Generator[Tokens]:
         """Each is read from disk while the one before it trains."""

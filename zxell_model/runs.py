@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from zxell_model.articles import Hashes
 from zxell_model.errors import BadInput, Blocked
+from zxell_model.escaping import harmless
 from zxell_model.files import write_atomically
 from zxell_model.presets import Shape
 from zxell_model.settings import TrainSettings
@@ -49,6 +50,8 @@ class RunState(BaseModel, frozen=True):
     tokens: int = 0
     """Trained on so far."""
     elapsed_s: float = 0
+    hardware: list[str] = []
+    """Each device and precision that has trained it."""
     finished: bool = False
     perplexities: dict[str, float] = {}
     """Of the last evaluation: "all", and each language in val. Empty where val is."""
@@ -206,7 +209,10 @@ def describe_line(line: LogLine) -> str:
     if "eval" in line:
         figures = ", ".join(f"{name} {value:,.1f}" for name, value in perplexities_in(line).items())
         return f"Step {line['step']:,}: val perplexity {figures}"
-    return f"Step {line['step']:,}: loss {line['loss']:.3f}, {line['tok_per_s']:,} tokens/s"
+    machines = line.get("machines", [])
+    total = sum(machine["windows"] for machine in machines)
+    shares = "".join(f", {harmless(machine['name'])} {machine['windows'] / total:.0%}" for machine in machines)
+    return f"Step {line['step']:,}: loss {line['loss']:.3f}, {line['tok_per_s']:,} tokens/s{shares}"
 
 
 def append_log(folder: Path, line: LogLine) -> None:

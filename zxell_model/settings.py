@@ -1,8 +1,8 @@
 """What a user can choose about a training run."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, JsonValue, NonNegativeFloat
+from pydantic import BaseModel, Field, JsonValue, NonNegativeFloat, model_validator
 
 from zxell_model.presets import PRESETS, Preset, Shape
 
@@ -10,8 +10,9 @@ RecipeName = Literal["muon", "reference"]
 Precision = Literal["auto", "bf16", "fp32"]
 
 # These change the weights by rounding at most, so a run may be resumed with other values.
+OWN_SETTINGS = {"device", "precision", "micro_batch_size", "compile"}
 _OPERATIONAL = {
-    *("name", "device", "precision", "micro_batch_size", "compile", "processes", "torchrun_options"),
+    *(*OWN_SETTINGS, "name", "processes", "torchrun_options", "listen", "key_file"),
     *("eval_every", "eval_windows", "checkpoint_minutes", "canary_exempt"),
 }
 DEVICE_PATTERN = r"^(auto|cpu|cuda(:[0-9]+)?)$"
@@ -36,6 +37,10 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """The same for sources, by their names. An article's weight is that of its language times that of its source."""
     init_from: str | None = Field(default=None, min_length=1)
     """Anneal the weights of this run, given by its name or its folder's absolute path, instead of starting afresh."""
+    mode: Literal["steps", "rounds"] = "steps"
+    """`steps`: all processes take each step together. `rounds`: machines train apart, and their deltas are added up."""
+    round_steps: int = Field(default=30, ge=1)
+    """The steps of a round. More send less, and learn a little less from the same tokens."""
     name: str | None = Field(default=None, pattern=r"^\w[\w.-]*$", max_length=60)
     """The run's folder. Unset: the preset and a fingerprint of the data and settings, so a change starts a new run."""
     device: str = Field(default="auto", pattern=DEVICE_PATTERN)
@@ -46,8 +51,12 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """Sequences in memory at once. Unset: chosen from the preset and the device."""
     compile: bool | Literal["auto"] = "auto"
     """`auto` compiles the model where a compiler exists and the run is long enough to gain by it."""
-    processes: int = Field(default=1, ge=1)
-    """Processes on this machine that share each batch, one for each GPU. More than one are started by torchrun."""
+    processes: int = Field(default=1, ge=0)
+    """Processes that train on this machine, one for each GPU. In rounds it may be 0, to only coordinate."""
+    listen: str = "127.0.0.1:0"
+    """In rounds, the HOST:PORT at which machines join. Any but loopback needs `key_file`."""
+    key_file: str | None = Field(default=None, min_length=1)
+    """In rounds, the key that a machine must hold. `python -m zxell_model key FILE` makes one."""
     torchrun_options: list[str] = []
     """For several machines, such as `["--nnodes=2", "--node-rank=0", "--master-addr=HOST"]`."""
     eval_every: int | None = Field(default=None, ge=1)
@@ -58,6 +67,14 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """Minutes between checkpoints: the most work that a power cut or `kill -9` can cost."""
     canary_exempt: list[str] = []
     """Languages that may be absent from val, or far easier than the rest, without stopping the run."""
+
+    @model_validator(mode="after")
+    def _suits_its_mode(self) -> Self:
+        if self.mode == "steps" and not self.processes:
+            raise ValueError('`processes` may be 0 only with mode = "rounds"')
+        if self.mode == "rounds" and self.torchrun_options:
+            raise ValueError('`torchrun_options` is for mode = "steps". In rounds, machines join at `listen`')
+        return self
 
     @property
     def shape(self) -> Shape:
@@ -77,5 +94,6 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
 
     def deciding(self) -> dict[str, JsonValue]:
         """The settings that decide the weights."""
-        unweighted = {key for key in ("language_weights", "source_weights") if not getattr(self, key)}
-        return self.model_dump(mode="json", exclude=_OPERATIONAL | unweighted, exclude_none=True)
+        unused = {key for key in ("language_weights", "source_weights") if not getattr(self, key)}
+        unused |= {"mode", "round_steps"} if self.mode == "steps" else set()
+        return self.model_dump(mode="json", exclude=_OPERATIONAL | unused, exclude_none=True)

@@ -23,6 +23,7 @@ from zxell_model.checkpoint import (
 )
 from zxell_model.corpus import Corpus, Tokens
 from zxell_model.errors import BadInput
+from zxell_model.escaping import tell
 from zxell_model.evaluation import perplexities, sample_split
 from zxell_model.files import UNFINISHED_SUFFIX, write_atomically
 from zxell_model.findings import CANARY_FILE, CanaryTripped, Findings
@@ -80,11 +81,11 @@ def follow(corpus: Corpus, settings: TrainSettings) -> None:
     start = team.leaders(None)
     if start is None:
         return
-    work, tensors, step = start
+    work, shape, tensors, step = start
     if work != (corpus.index.fingerprint, settings.deciding()):
         raise BadInput("This machine's shards or settings differ from those of the machine with node rank 0.")
     reuse_freed_memory()
-    learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
+    learner = Learner(settings, corpus.vocab_size, choose_hardware(settings), shape)
     restore_snapshot(learner, tensors, step)
     del start, tensors
     with closing(Loader(corpus, settings).batches_from(step + 1)) as batches:
@@ -127,7 +128,8 @@ class _Run:
         self.canary = Canary(corpus, settings, self.loader, self.val)
         # What followed the checkpoint will happen again, starting with the evaluation of its step.
         rewrite_log(folder, [line for line in read_log(folder) if line["step"] + ("eval" in line) <= self.saved.step])
-        self.perplexities = self.saved.perplexities
+        self.evaluated_at = max((line["step"] for line in read_log(folder) if "eval" in line), default=-1)
+        self.perplexities, self.hardware = self.saved.perplexities, set(self.saved.hardware)
         self.saved_at = time.monotonic()
         self.started_at = self.saved_at - self.saved.elapsed_s
         self.restart_speedometer()
@@ -154,18 +156,40 @@ class _Run:
         return state
 
     def complete(self) -> None:
-        settings, learner = self.settings, self.learner
-        if team.size() > 1:
-            team.leaders(((self.saved.data_fingerprint, settings.deciding()), snapshot(learner), learner.step))
-        with closing(self.loader.batches_from(learner.step + 1)) as batches:
-            while learner.step < settings.steps:
-                if learner.step % settings.eval_interval == 0:
+        with self._rounds() if self.settings.mode == "rounds" else self._steps() as advance:
+            while self.learner.step < self.settings.steps:
+                if self.learner.step // self.settings.eval_interval > self.evaluated_at // self.settings.eval_interval:
                     self.evaluate()
-                if time.monotonic() - self.saved_at >= 60 * settings.checkpoint_minutes:
+                if time.monotonic() - self.saved_at >= 60 * self.settings.checkpoint_minutes:
                     self.save_progress()
-                self.take_step(next(batches))
+                advance()
         self.evaluate()
         self.save(finished=True)
+
+    @contextmanager
+    def _steps(self) -> Iterator[Callable[[], None]]:
+        learner = self.learner
+        tell(f"Training on {learner.hardware}.")
+        self.hardware.add(str(learner.hardware))
+        if team.size() > 1:
+            work = (self.saved.data_fingerprint, self.settings.deciding())
+            team.leaders((work, learner.model.shape, snapshot(learner), learner.step))
+        with closing(self.loader.batches_from(learner.step + 1)) as batches:
+            yield lambda: self.take_step(next(batches))
+
+    @contextmanager
+    def _rounds(self) -> Iterator[Callable[[], None]]:
+        from zxell_model.rounds.cluster import open_cluster
+        from zxell_model.rounds.coordinator import Coordinator
+
+        def take_round() -> None:
+            measured = coordinator.take_round()
+            self.hardware.update(coordinator.hardware.values())
+            self.report(self.record_progress(**measured))
+
+        with open_cluster(self.settings) as cluster:
+            coordinator = Coordinator(self.learner, self.loader, cluster)
+            yield take_round
 
     def take_step(self, batch: Tokens) -> None:
         step = self.learner.step + 1
@@ -174,18 +198,21 @@ class _Run:
             self.learner.update()
             if step % LOG_EVERY and step != self.settings.steps:
                 return
-            line = {"step": step, "loss": round(loss.item(), 4), "lr": self.learner.rate}
-            line |= {
-                "grad_norm": round(gradient_norm.item(), 4),
-                "tok_per_s": self.speed(),
-                "elapsed_s": self.elapsed_s,
-            }
-            self.record(line)
+            line = self.record_progress(loss.item(), gradient_norm.item())
+        self.report(line)
+
+    def record_progress(self, loss: float, grad_norm: float, **more: object) -> LogLine:
+        line = {"step": self.learner.step, "loss": round(loss, 4), "lr": self.learner.rate}
+        line |= {"grad_norm": round(grad_norm, 4), "tok_per_s": self.speed(), "elapsed_s": self.elapsed_s}
+        self.record(line | more)
+        return line | more
+
+    def report(self, line: LogLine) -> None:
         self.on_log(line)
         self.restart_speedometer()
 
     def evaluate(self) -> None:
-        began, learner = time.monotonic(), self.learner
+        began, learner, self.evaluated_at = time.monotonic(), self.learner, self.learner.step
         if self.val:
             measured = perplexities(learner.model, self.val, learner.hardware)
             line = {"step": learner.step, "eval": "val", **measured}
@@ -194,7 +221,8 @@ class _Run:
             self.on_log(line)
         if findings := self.canary.examine(learner, [line for line in read_log(self.folder) if "eval" in line]):
             raise CanaryTripped(Findings(step=learner.step, findings=findings))
-        self.speed_since += time.monotonic() - began
+        if self.settings.mode == "steps":  # A round goes on meanwhile.
+            self.speed_since += time.monotonic() - began
 
     def record(self, line: LogLine) -> None:
         if not all(math.isfinite(value) for value in line.values() if isinstance(value, float)):
@@ -211,6 +239,7 @@ class _Run:
             "tokens": self.learner.step * self.settings.tokens_per_step,
             "elapsed_s": self.elapsed_s,
             "perplexities": self.perplexities,
+            "hardware": sorted(self.hardware),
             "finished": finished,
         }
         with uninterrupted():
