@@ -1,12 +1,13 @@
 """A model with its optimisers, and the training step."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from zxell_model import team
-from zxell_model.compiling import block_runner, keep_compiled_code
+from zxell_model.compiling import RunBlock, block_runner, keep_compiled_code
 from zxell_model.corpus import Tokens
 from zxell_model.errors import BadInput
 from zxell_model.hardware import Hardware
@@ -40,13 +41,16 @@ class Learner:
         self.model.to(hardware.device)
         self.optimisers = self.recipe.optimisers(self.model, self.peak_rate, settings.steps, hardware.dtype)
         self._peaks = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
-        self._run_block = block_runner(settings, vocab_size, hardware.device)
         # All gradients and then the loss lie in one tensor, which one call clears, scales or sums over processes.
         weights = list(self.model.parameters())
         self._sums = torch.zeros(sum(map(Tensor.numel, weights)) + 1, device=hardware.device)
         self._gradients, self._loss = self._sums[:-1], self._sums[-1]
         for weight, gradient in zip(weights, self._gradients.split(list(map(Tensor.numel, weights))), strict=True):
             weight.grad = gradient.view_as(weight)
+
+    @cached_property
+    def _run_block(self) -> RunBlock:
+        return block_runner(self.settings, len(self.model.head), self.hardware.device)
 
     @property
     def rate(self) -> float:

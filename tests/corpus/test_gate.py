@@ -87,8 +87,9 @@ def test_long_articles_that_no_detector_knows_open_the_length_gap(tmp_path):
     donors = [row["content"] for row in news(400, seed=1) if row["lang"] == "en"]
     short = [{**row, "content": row["content"][:400].rpartition(".")[0] + "."} for row in news()[:120]]
     long = [{**short[0], "id": f"l{n}", "channel": "tomes", "content": "\n".join(donors[n::20])} for n in range(10)]
+    long[5:] = [{**row, "channel": "volumes"} for row in long[5:]]  # Too few in a channel for a drift.
     folder = Folder.create(tmp_path, short + long)
-    with pytest.raises(Blocked, match=r"length_gap[\s\S]*tomes: 10 of 10[\s\S]*max_length_gap = \d"):
+    with pytest.raises(Blocked, match=r"length_gap[\s\S]*tomes: 5 of 5[\s\S]*max_length_gap = \d"):
         folder.build("cleaned_articles")
 
 

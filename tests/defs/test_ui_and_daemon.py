@@ -49,7 +49,8 @@ def ui(tmp_path_factory):
     (folder.path / "news" / "archive.jsonl").rename(folder.path / "news" / f"{HOSTILE_FILE}.jsonl")
     (scratch / "sitecustomize.py").write_text(WATCH_SOCKETS)
     with listening() as listener, browsing() as page:
-        environment = {**os.environ, "PYTHONPATH": str(scratch), "ZXELL_ALERT_URLS": listener.url}
+        path = os.pathsep.join([str(scratch), *filter(None, [os.environ.get("PYTHONPATH")])])
+        environment = {**os.environ, "PYTHONPATH": path, "ZXELL_ALERT_URLS": listener.url}
         command, log = [ZXELL, "ui", "-C", str(folder.path), "--port", str(port)], scratch / "ui.log"
         with started(command, log, env=environment) as server:
             wait_for(lambda: answers(port) or server.poll() is not None, "the UI")
@@ -188,10 +189,12 @@ def test_a_command_line_run_shows_in_the_ui(ui, first_run):
 
 
 def test_the_schedule_takes_in_a_clean_file_and_trains_nothing(ui, scheduled_run):
-    states = {asset: standing.state for asset, standing in standings(ui.folder.open()).items()}
+    found = standings(ui.folder.open())
 
     assert scheduled_run.is_success
-    assert (states["shard_index"], states["s_baseline_checkpoint"]) == ("built", "stale")
+    assert (found["shard_index"].state, found["s_baseline_checkpoint"].state) == ("built", "stale"), [
+        each.why for each in found.values()
+    ]
     assert len(ui.folder.encoded()) == ui.folder.query("SELECT count(*) FROM article_splits")[0][0] > len(news())
     assert len(products(ui.folder)[1]) == 1
 
@@ -220,6 +223,30 @@ def test_a_failed_check_explains_itself_and_its_examples_stay_text(ui, blocked):
     ui.page.goto(f"{ui.url}/runs/{blocked[0].run_id}?logs=type%3ASTEP_FAILURE")
     expect(ui.page.get_by_text("failed its check suspect_share").first).to_be_visible()
     assert_nothing_ran(ui.page)
+
+
+def assert_the_page_agrees_with_the_status(ui, states):
+    """For an asset at the fault, and for two that it reaches only through others."""
+    found = standings(ui.folder.open())
+    for asset, state in zip(("cleaned_articles", "shard_index", "model_report"), states, strict=True):
+        assert found[asset].state == state
+
+        def is_shown(asset=asset, state=state):
+            ui.page.goto(f"{ui.url}/assets/{asset}?view=checks&checkDetail=certified")
+            ui.page.get_by_text("Latest execution").first.wait_for()
+            return ui.page.wait_for_timeout(500) or ui.page.get_by_text(f"{state}:").count()
+
+        wait_for(is_shown, f"{asset} to be shown as {state}")
+
+
+def test_a_block_shows_downstream_and_once_it_is_mended_the_project_becomes_current_by_itself(ui, blocked):
+    assert_the_page_agrees_with_the_status(ui, ["blocked"] * 3)
+    ui.folder.configure(clean=NO_RESCUE, exclude=[{"channels": [HOSTILE]}])
+    (ui.folder.shards_dir / "train_000.bin").unlink()
+
+    assert finished_run(ui, after=blocked[0].run_id, tags={"dagster/sensor_name": "source_changes"}).is_success
+    assert_the_page_agrees_with_the_status(ui, ["built", "built", "stale"])
+    assert products(ui.folder)[0]["train_000.bin"]
 
 
 def test_nothing_leaves_this_machine_and_no_secret_is_written(ui, blocked):

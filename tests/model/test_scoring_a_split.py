@@ -4,6 +4,7 @@ import math
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import sentencepiece
 import torch
@@ -43,7 +44,8 @@ def test_every_token_of_the_split_is_scored_once(tmp_path, write_shards, article
 
 
 def test_articles_that_a_rebuild_moved_out_of_train_are_not_scored(tmp_path, write_shards, articles):
-    old, new, other = articles(3), articles(2, seed=9), articles(1, seed=4)
+    shuffled = np.random.default_rng(0).permutation  # In order, each would be a near-copy of the others.
+    old, new, other = ([(lang, shuffled(ids)) for lang, ids in articles(count, seed=count)] for count in (3, 2, 1))
     first = train(open_corpus(write_shards(tmp_path / "a", train_000=old)), SETTINGS, tmp_path / "first")
     moved = open_corpus(write_shards(tmp_path / "b", train_000=other, val_000=old + new, test_000=old + new + other))
     clean = open_corpus(write_shards(tmp_path / "c", test_000=new + other))

@@ -95,5 +95,5 @@ def test_limits_can_be_set_and_mistakes_are_named(shards, built, tmp_path):
         invoke("audit", folder)
     with pytest.raises(BadInput, match="not a SentencePiece model"):
         invoke("audit", folder, "--tokenizer", folder / "val_000.bin")
-    with pytest.raises(BadInput, match="no shards"):
+    with pytest.raises(BadInput, match="no such file or folder"):
         invoke("audit", tmp_path / "nowhere")

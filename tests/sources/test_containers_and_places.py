@@ -23,7 +23,7 @@ def plain_articles(count):
     return [{**article, "content": f"{PROSE} {number}"} for number, article in enumerate(some_articles(count))]
 
 
-@pytest.mark.parametrize("kept_share", [0.3, 0.6, 0.95])
+@pytest.mark.parametrize("kept_share", [0.31, 0.61, 0.96])
 @pytest.mark.parametrize("write", DAMAGEABLE)
 def test_a_file_that_is_cut_short_is_refused(tmp_path, write, kept_share):
     source = write(plain_articles(60), tmp_path)

@@ -109,7 +109,7 @@ def test_a_folder_that_holds_the_project_gives_only_the_users_data(tmp_path):
         ("a.jsonl", "*.csv", r"\*\.csv: there are no data files"),
         ("in/README", "in", "in: there are no data files"),
         ("in/a.dat", "in", r'in/a\.dat: its name does not tell its format.*exclude = \["a\.dat"\]'),
-        ("in/a.tar.gz", "in", "must be unpacked"),
+        ("in/a.7z", "in", "must be unpacked"),
         ("in/a.xlsx", "in", "saved as CSV"),
     ],
 )

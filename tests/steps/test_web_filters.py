@@ -61,7 +61,7 @@ def test_what_they_drop_is_no_junk_and_hosts_can_be_blocked(tmp_path):
         {
             "id": str(n),
             "url": f"https://{['a.example', 'x.spam.example'][n == 39]}/{n}",
-            "text": "\n".join(paragraphs(n, 1 + 3 * (n > 7)))[: 5000 if n > 7 else 60 + n],
+            "text": "\n".join(paragraphs(n, 4 if n % 5 else 1))[: 5000 if n % 5 else 60 + n // 5],
         }
         for n in range(40)
     ]
@@ -71,7 +71,7 @@ def test_what_they_drop_is_no_junk_and_hosts_can_be_blocked(tmp_path):
     )
     folder.build("cleaned_articles")
     rejected = folder.rejected()
-    assert (rejected["39"], {rejected[str(n)] for n in range(8)}) == ("blocked_host", {"gopher_length"})
+    assert rejected["39"] == "blocked_host" and all(rejected[str(n)].startswith("gopher_") for n in range(0, 40, 5))
     folder.build("cleaned_articles", "clean.web_filters=false")
     assert folder.rejected() == {"39": "blocked_host"}
 

@@ -14,7 +14,7 @@ from zxell_assets.store.certificates import Chain, standing
 from zxell_assets.store.manifests import Manifest, Outcome
 from zxell_assets.store.parts import store_of
 from zxell_assets.training.progress import following
-from zxell_assets.training.stage import certified_corpus
+from zxell_assets.training.stage import certified_corpus, with_its_key
 from zxell_model.corpus import Corpus, open_corpus
 from zxell_model.errors import BadInput
 from zxell_model.launch import launch
@@ -45,7 +45,7 @@ def train_arms(project: Project, upstream: Chain, wanted: Sequence[str]) -> Outc
         supplies = _supplies(project, upstream, Path(scratch))
         for name in wanted:
             arm, seed = trials[name]
-            run = _train(project, name, supplies[arm], seed)
+            run = _train(project, name, arms_of(project)[arm], supplies[arm], seed)
             files[name] = [store.adopt(run.checkpoint, str(run.checkpoint_sha256))]
             runs[name] = {"run": run.folder.name, "tokens": run.tokens, "tokens_of_text": supplies[arm].tokens}
     state, _, last = standing(project, "ablations", upstream)
@@ -106,9 +106,10 @@ def _weights(project: Project, name: str, arm: Arm, corpus: Corpus) -> dict[str,
     return {lang: float(weights[lang]) for lang in sorted(present)}
 
 
-def _train(project: Project, name: str, supply: Supply, seed: int) -> RunState:
-    ablate, train = settings_of(project), project.settings.train
+def _train(project: Project, name: str, arm: Arm, supply: Supply, seed: int) -> RunState:
+    ablate, train = settings_of(project), with_its_key(project, project.settings.train)
     changes = {"steps": ablate.steps or train.steps, "init_from": ablate.init_from or train.init_from}
+    changes |= {"mode": arm.mode or train.mode, "processes": arm.processes or train.processes}
     settings = train.model_copy(update={**changes, "name": None, "seed": seed, "language_weights": supply.weights})
     folder = run_folder(project.runs_dir, supply.corpus.index, settings)
     with project.progress(f"Training {name}", settings.steps) as advance:

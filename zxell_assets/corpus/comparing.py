@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.corpus.gate.decisions import Decisions
 from zxell_assets.corpus.outliers import find_outliers
+from zxell_assets.corpus.passes import STORY_BANDS
 from zxell_assets.corpus.placeholders import find_placeholders
 from zxell_assets.corpus.profile.drift import Drift, Verdict, judge_by_profile
 from zxell_assets.corpus.profile.vocabulary import Words
@@ -25,15 +26,17 @@ from zxell_assets.store.repairs import Repair
 
 type Columns = dict[str, NDArray[Any]]
 
+# In bytes. Shorter texts have too few runs of words to fill a signature.
+_SHORTEST_STORY = 500
+
 
 class Comparison:
     """Marks them in `columns["suspect"]`."""
 
     def __init__(self, articles: Articles, columns: Columns, decisions: Decisions) -> None:
         self._articles, self._columns, self._decisions, self._suspect = articles, columns, decisions, columns["suspect"]
-        channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
-        self._pages = combine(columns["whole_hash"], channels)
-        self._is_earliest = _earliest_of_each(self._pages, articles.dates) & (columns["whole_bytes"] > 0)
+        self._channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
+        self._earliest = _earliest_alike(combine(columns["whole_hash"], self._channels), articles.dates)
         # The identifier lacks many languages and confuses others. There, the articles with the same label decide.
         self._doubted = (self._suspect == Reason.wrong_language.bit) & ~articles.langs.among(list(LANGUAGE_BITS))
         self._suspect[self._doubted] = 0
@@ -69,6 +72,7 @@ class Comparison:
         # What other detectors make of a fault that leaves words is part of the fault, and may be its beginning.
         worded = Reason.wrong_language.bit | Reason.not_prose.bit | Reason.repeated_text.bit
         is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0) & is_wanted
+        self._join_editions(np.flatnonzero(is_judged & self._is_earliest & (columns["bytes"] >= _SHORTEST_STORY)))
         verdict = judge_by_profile(articles, samples, columns, self._is_earliest & is_judged)
         speaks = self._with_copies(np.flatnonzero(verdict.speaks_the_language & self._doubted))
         self._doubted[speaks] = False
@@ -79,8 +83,19 @@ class Comparison:
         self._mark(self._with_copies(strays), Reason.stray)
         return verdict, drifts
 
+    @property
+    def _is_earliest(self) -> Selection:
+        return np.asarray((self._earliest == np.arange(len(self._earliest))) & (self._columns["whole_bytes"] > 0))
+
+    def _join_editions(self, rows: Rows) -> None:
+        """Many editions of one story would make its words the usual ones, and every other article odd."""
+        for band in STORY_BANDS:
+            stories = combine(self._columns[band][rows].astype(np.uint64), self._channels[rows])
+            self._earliest[rows] = rows[_earliest_alike(stories, self._articles.dates[rows])]
+            self._earliest, rows = self._earliest[self._earliest], rows[self._earliest[rows] == rows]
+
     def _with_copies(self, rows: Rows) -> Rows:
-        return np.flatnonzero(np.isin(self._pages, self._pages[rows])) if len(rows) else rows
+        return np.flatnonzero(np.isin(self._earliest, self._earliest[rows])) if len(rows) else rows
 
     def _mark(self, rows: Rows, reason: Reason) -> Rows:
         is_overruled = self._decisions.overruled(reason.name)[rows]
@@ -89,11 +104,12 @@ class Comparison:
         return np.extract(~is_overruled, rows)
 
 
-def _earliest_of_each(groups: NDArray[np.uint64], dates: Rows) -> Selection:
-    """By date, so that the order of the files does not matter."""
-    order = np.argsort(groups)
-    starts = np.flatnonzero(np.append(True, np.diff(groups[order]) != 0))
-    first_dates = np.repeat(np.minimum.reduceat(dates[order], starts), np.diff(starts, append=len(order)))
-    earliest, found = order[dates[order] == first_dates], np.zeros(len(groups), np.bool_)
-    found[earliest[np.append(True, np.diff(groups[earliest]) != 0)]] = True
+def _earliest_alike(groups: NDArray[np.uint64], dates: Rows) -> Rows:
+    """For each, the earliest of its group. By date, so that the order of the files does not matter."""
+    order, found = np.argsort(groups), np.arange(len(groups))
+    repeats = np.flatnonzero(np.diff(groups[order]) == 0)
+    shared = np.union1d(order[repeats], order[repeats + 1])
+    shared = shared[np.lexsort((dates[shared], groups[shared]))]
+    _, firsts, sizes = np.unique(groups[shared], return_index=True, return_counts=True)
+    found[shared] = np.repeat(shared[firsts], sizes)
     return found

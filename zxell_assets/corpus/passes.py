@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from zxell_assets.corpus.boilerplate import line_table
-from zxell_assets.corpus.duplicates.shingles import fingerprint_tables
+from zxell_assets.corpus.duplicates.shingles import SIGNATURE_BYTES, fingerprint_tables
 from zxell_assets.corpus.outliers import style_columns
 from zxell_assets.corpus.placeholders import notice_hashes, off_topic_notices
 from zxell_assets.corpus.truncation import ending_columns
@@ -25,6 +25,9 @@ from zxell_assets.steps.scan.habits import habits_of
 from zxell_assets.steps.web.hosts import hosts_in
 from zxell_assets.store.articles import without_lines
 from zxell_assets.store.parts import Files, Store, Stored
+
+# Four bytes of a signature each. Editions of one story agree in one at least, most half-alike texts in none.
+STORY_BANDS = ("band_0", "band_1", "band_2", "band_3")
 
 
 class Rules(NamedTuple):
@@ -91,6 +94,9 @@ def finish_part(store: Store, text: Stored, edits: pa.Table) -> Files:
     measures = habits.drop_columns("words").append_column("text_hash", [hash_texts(texts)])
     measures = measures.append_column("bytes", pc.binary_length(texts).cast(pa.int32()))
     signatures, sketches = fingerprint_tables(texts)
+    bands = np.frombuffer(signatures["signature"].chunk(0).buffers()[1], np.uint32).reshape(-1, SIGNATURE_BYTES // 4)
+    for name, band in zip(STORY_BANDS, bands.T, strict=False):
+        measures = measures.append_column(name, [band.copy()])
     return {
         "edits": [store.put_table("edits", edits.append_column("text", removed))],
         "measures": [store.put_table("measures", measures)],

@@ -56,6 +56,8 @@ class _Observer:
         if "loss" in line:
             left = timedelta(seconds=round(line["elapsed_s"] / step * (self.steps - step)))
             self.latest |= {"loss": line["loss"], "tokens_per_second": line["tok_per_s"], "time_left": str(left)}
+        if "machines" in line:
+            self.latest["machines_in_the_last_round"] = dg.MetadataValue.json(line["machines"])
         if "loss" in self.latest and now >= self.due:
             self.latest["curves"] = _picture(draw_curves(read_log(folder)))
             self.due = now + max(SHORTEST_PAUSE_S, PAUSE_SHARE * (now - self.began))

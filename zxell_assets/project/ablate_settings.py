@@ -20,6 +20,11 @@ class Arm(BaseModel):
     shards: str | None = None
     """Another shard folder with the same tokenizer, such as that of a copy of the project with other cleaning."""
 
+    mode: Literal["steps", "rounds"] | None = Field(default=None, exclude_if=lambda mode: mode is None)
+    """As in [train], to compare ways of training."""
+    processes: int | None = Field(default=None, ge=1, exclude_if=lambda count: count is None)
+    """As in [train]."""
+
     @model_validator(mode="after")
     def _one_supply(self) -> Self:
         if self.shards and self.translations:

@@ -117,7 +117,7 @@ def _owners(project: Project) -> dict[Stored, str | None]:
             outdated.add(asset)
         for stored in every_file(manifest.files):
             # A rebuild replaces such files under the names that they had, and a withdrawal edits some.
-            is_replaced = asset in outdated and not is_part(stored.path)
+            is_replaced = asset in outdated and not (is_part(stored.path) or stored.path.startswith("store/shards/"))
             if not is_replaced or (stored.path.startswith("shards/") and (project.shards_dir / INDEX_FILE).exists()):
                 owners.setdefault(stored.path, (stored, asset))
     if catalog := read_sealed(store.folder / "catalog.json"):

@@ -50,6 +50,7 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         markdown_table(report["samples"]),
         "## Training",
         markdown_table(settings),
+        *([f"It was trained on {as_text(' and on '.join(run.hardware))}."] if run.hardware else []),
         f"The weights' sha256 in the run's folder is `{run.checkpoint_sha256}`.",
         "## Data",
         *map(

@@ -23,6 +23,7 @@ from zxell_model.errors import BadInput, Blocked
 from zxell_model.findings import CANARY_FILE, CanaryTripped, EasyArticle, Findings
 from zxell_model.launch import launch
 from zxell_model.runs import LogLine, RunState, open_run, run_folder
+from zxell_model.settings import TrainSettings
 from zxell_model.shard_format import INDEX_FILE, ShardIndex
 
 ASSET, CANARY = "s_baseline_checkpoint", "canary"
@@ -46,6 +47,11 @@ def certified_corpus(project: Project, chain: Chain) -> Corpus:
     if corpus.index.fingerprint != certified_index.fingerprint:
         raise Blocked(f"{INDEX_FILE} was changed after its check. Run: zxell run")
     return corpus
+
+
+def with_its_key(project: Project, settings: TrainSettings) -> TrainSettings:
+    """Like every path in zxell.toml, the key's is relative to the project."""
+    return settings.model_copy(update={"key_file": settings.key_file and str(project.resolve(settings.key_file))})
 
 
 def run_of(project: Project, checkpoint: Manifest) -> RunState:
@@ -88,7 +94,7 @@ def train_model(project: Project, upstream: Chain, on_log: OnLog) -> Outcome:
     try:
         with project.progress(f"Training {settings.preset}", settings.steps) as advance:
             follow = following(advance, lambda line: on_log(line, folder))
-            run = launch(shards, corpus, settings, folder, follow)
+            run = launch(shards, corpus, with_its_key(project, settings), folder, follow)
     except CanaryTripped as tripped:
         message = _explain(members_path(project, corpus.index.fingerprint), tripped.report, folder / CANARY_FILE)
         return Outcome({}, {"run": folder.name}, [Check(name=CANARY, passed=False, message=message)])

@@ -51,10 +51,10 @@ async def _serve(address: Address, security: Any, machine: Machine, name: str) -
 
     while True:
         tell(f"Waiting for a coordinator at {address.host}:{address.port}.")
-        while not _is_listening(address):
+        while not (own_host := _way_to(address)):
             await asyncio.sleep(RETRY_SECONDS)
         # Dask refuses a name that it still knows, as after a sleep.
-        options = {"name": f"{name}#{os.urandom(4).hex()}", "nthreads": 1, "memory_limit": 0}
+        options = {"name": f"{name}#{os.urandom(4).hex()}", "host": own_host, "nthreads": 1, "memory_limit": 0}
         worker = Worker(
             str(address), security=security, dashboard_address=PAGES_ADDRESS, death_timeout=ADMISSION_SECONDS, **options
         )
@@ -62,16 +62,17 @@ async def _serve(address: Address, security: Any, machine: Machine, name: str) -
         try:
             await worker
         except (OSError, RuntimeError):
-            if _is_listening(address):
+            if _way_to(address):
                 raise BadInput("The coordinator did not admit this machine. Give --key its train.key_file.") from None
         else:
             tell(f"Joined as {name}.")
             await worker.finished()
 
 
-def _is_listening(address: Address) -> bool:
+def _way_to(address: Address) -> str | None:
+    """This machine's address as a coordinator sees it, if one listens. Dask would listen on every interface."""
     try:
-        socket.create_connection((address.host, address.port), RETRY_SECONDS).close()
+        with socket.create_connection((address.host, address.port), RETRY_SECONDS) as probe:
+            return str(probe.getsockname()[0])
     except OSError:
-        return False
-    return True
+        return None

@@ -35,6 +35,8 @@ _MOST_IN_THE_REFERENCE, _FEWEST_AFTER_SHARING = 40_000, 2_000
 FEWEST_FOR_A_PROFILE = 20
 # By its words alone. It must also lack half of the common words, and not be a list of names.
 _STRENGTH_ON_ITS_OWN = 7.0
+# A sentence or two on a new subject can be all new words.
+_FEWEST_WORDS_ON_ITS_OWN = 25
 _WORD_MEASURES = [
     column for column, measure in enumerate(MEASURES) if measure.part in ("unknown", "common", "known_pairs")
 ]
@@ -87,6 +89,7 @@ def judge_by_profile(articles: Articles, samples: Samples, columns: Counts, witn
         # Text that no identifier knows may be in many languages, of which none is usual.
         if lang != UNKNOWN:
             is_far_off = strength(worsening(scores)[:, _WORD_MEASURES]) >= _STRENGTH_ON_ITS_OWN
+            is_far_off &= counts["words"][rows] >= _FEWEST_WORDS_ON_ITS_OWN
             verdict.strays.append(rows[is_far_off & ~has_its_words & (scores[:, _CAPITALS] < _CAPITALS_OF_A_LIST)])
         verdict.drifts += _drifts(articles, rows, scores, channels, has_peers=lang != UNKNOWN)
     return verdict

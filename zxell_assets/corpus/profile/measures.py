@@ -65,8 +65,10 @@ def scores_of(counts: Mapping[str, NDArray[Any]], rows: Rows, reference: Selecti
     scores, norms = np.zeros((len(rows), len(MEASURES)), np.float32), []
     for column, measure in enumerate(MEASURES):
         parts, wholes = (counts[name][rows].astype(np.float32) for name in (measure.part, measure.whole))
-        # Anscombe's constants. Without them, the step from none to one would count as a leap.
-        roots = np.sqrt((parts + 3 / 8) / (wholes + 3 / 4))
+        # The root of a rare count falls with the length, and a turn from briefs to features is no fault.
+        share = np.median((parts / np.maximum(wholes, 1))[reference])
+        expected = _root(share * wholes, wholes)
+        roots = _root(parts, wholes) - expected + np.median(expected[reference])
         usual = float(np.median(roots[reference]))
         noise = max(1 - usual**2, 0.1) / (4 * np.maximum(wholes, 0.01))
         # Medians, so that a spoilt part of the reference moves nothing.
@@ -75,6 +77,11 @@ def scores_of(counts: Mapping[str, NDArray[Any]], rows: Rows, reference: Selecti
         norms.append(Norm(usual, float(np.sqrt(max(variance, least**2)))))
         scores[:, column] = (roots - usual) / np.sqrt(norms[-1].spread ** 2 + noise)
     return scores, norms
+
+
+def _root(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[Any]:
+    """With Anscombe's constants. Without them, the step from none to one would count as a leap."""
+    return np.sqrt((parts + 3 / 8) / (wholes + 3 / 4))
 
 
 def robust_spread(values: NDArray[np.float32]) -> NDArray[np.float32]:
