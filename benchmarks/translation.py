@@ -34,8 +34,8 @@ MODEL = "google-t5/t5-small"
 BATCH = 32
 
 
-def project_in(folder: str) -> Project:
-    translate = {"source": "documents.parquet", "model": MODEL}
+def project_in(folder: str, **quality: str) -> Project:
+    translate = {"source": "documents.parquet", "model": MODEL, "quality": quality}
     settings = {"sources": [{"path": "none"}], "translate": translate, "compute": {"workers": 1}}
     return Project(Path(folder), validated(settings, "the benchmark"))
 
@@ -91,10 +91,12 @@ def speed(arguments: argparse.Namespace) -> None:
 
 def scorer(arguments: argparse.Namespace) -> None:
     rows = pq.read_table(arguments.file, filters=[("split", "=", arguments.split)]).to_pylist()
-    with tempfile.TemporaryDirectory() as folder:
-        ours = score_documents(project_in(folder), [(row["src"], row["mt"]) for row in rows])
     human = [row["score"] for row in rows]
-    print(f"{len(rows):,} sentences: Pearson {pearsonr(ours, human)[0]:.3f}, Spearman {spearmanr(ours, human)[0]:.3f}")
+    with tempfile.TemporaryDirectory() as folder:
+        pq.write_table(pq.read_table(arguments.file, filters=[("split", "=", "train")]), f"{folder}/train.parquet")
+        for name, quality in (("cosine", {}), ("learnt from train", {"ratings": "train.parquet"})):
+            ours = score_documents(project_in(folder, **quality), [(row["src"], row["mt"]) for row in rows])
+            print(f"{name}: Pearson {pearsonr(ours, human)[0]:.3f}, Spearman {spearmanr(ours, human)[0]:.3f}")
 
 
 if __name__ == "__main__":

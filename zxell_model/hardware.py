@@ -80,7 +80,7 @@ def choose_device(name: str) -> torch.device:
     if name == "cpu":
         return torch.device("cpu")
     # Where several processes train on a machine, each has a GPU of its own.
-    device = torch.device("cuda", int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0)))
+    device = torch.device("cuda", int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0")))
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0

@@ -31,6 +31,26 @@ def table(folder):
     return read_manifest(store_of(folder.open()), "ablation_table").facts
 
 
+def test_a_control_takes_as_many_translations_at_random_and_an_arm_can_train_in_rounds(built, tmp_path, monkeypatch):
+    given, launch = {}, stage.launch
+
+    def spy(shards, corpus, settings, folder, on_log):
+        grades = [shard for shard in corpus.of_split("train") if shard.record.stem in ("train_grade2", "train_grade3")]
+        given[folder.name.partition("-")[0]] = settings.mode, [shard.record for shard in grades]
+        return launch(shards, corpus, settings.model_copy(update={"mode": "steps"}), folder, on_log)
+
+    monkeypatch.setattr(stage, "launch", spy)
+    quality = comet_stand_in(tmp_path, monkeypatch) | {"thresholds": [0.45, 0.5, 0.52]}
+    arms = {"best": {"translations": "medium"}, "any": {"translations": "medium", "at_random": True, "mode": "rounds"}}
+    with serving() as server:
+        translate = server.settings | {"quality": quality, "max_documents": 30}
+        built.configure(translate=translate, ablate={"seeds": 1, "arms": arms})
+        go_on(built, "ablations")
+    (steps, best), (rounds, control) = given["best"], given["any"]
+    assert (steps, rounds) == ("steps", "rounds")
+    assert [each.docs for each in best] == [each.docs for each in control] and best != control
+
+
 def test_each_arm_reads_its_own_text_and_as_many_tokens(built, tmp_path, monkeypatch):
     read, launch = {}, stage.launch
 

@@ -3,7 +3,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.sources.formats import SENTENCES, column, fields, json_lines, read, read_file
-from zxell_assets.sources.languages import detected, normalised
+from zxell_assets.project.language_tags import normalised
+from zxell_assets.sources.languages import detected
 from zxell_model.errors import BadInput
 
 TEXT = SENTENCES["en"]

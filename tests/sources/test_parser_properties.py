@@ -14,9 +14,10 @@ from pymysql.converters import escape_string
 
 from tests.sources import formats
 from tests.sources.formats import column, delimited, json_lines, read_file, some_articles
+from zxell_assets.project.language_tags import normalised
 from zxell_assets.sources.dates import EPOCH, MICROSECOND, parse_date
 from zxell_assets.sources.formats import json_lines as json_lines_reader
-from zxell_assets.sources.languages import detected, normalised
+from zxell_assets.sources.languages import detected
 from zxell_model.errors import BadInput
 
 ROUNDS = 100

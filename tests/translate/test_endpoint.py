@@ -1,7 +1,10 @@
+import json
 import socket
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,6 +17,7 @@ from tests.translate.supplies import downloaded, english, write_documents
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_assets.translate.documents import translate_documents
 from zxell_assets.translate.endpoint import EndpointTranslator
+from zxell_assets.translate.sentence_language import identifier
 from zxell_assets.translate.translator import Request
 from zxell_model.errors import BadInput, ZxellError
 
@@ -82,6 +86,49 @@ def test_a_reply_that_hit_a_limit_is_asked_for_in_halves(server, mishap):
     server.mishaps.append(mishap)
     assert translate(server).text == into_german(TEXT)
     assert [request.text for request in server.requests] == [TEXT, *TEXT.split("\n")]
+
+
+@pytest.mark.parametrize("message", [{"content": "<think>The user wants"}, {"content": "", "reasoning_content": "So"}])
+def test_a_model_that_thinks_its_tokens_away_stops_the_run_and_names_the_setting(server, message):
+    server.translate = lambda text: json.dumps({"choices": [{"message": message, "finish_reason": "length"}]}).encode()
+    with pytest.raises(BadInput, match="enable_thinking = false"):
+        translate(server)
+
+
+def test_requests_that_crowd_a_shared_context_are_sent_fewer_at_a_time(server):
+    alone = threading.Lock()
+
+    def with_room_for_one(exchange):
+        if not alone.acquire(blocking=False):
+            return exchange.answer(500, b'{"error": {"message": "Context size has been exceeded."}}')
+        time.sleep(0.05)
+        alone.release()
+        exchange.answer(200, completion(into_german(exchange.text)))
+
+    server.mishaps += [with_room_for_one] * 1000
+    settings = TranslateSettings(**server.settings, concurrency=8, attempts=1)
+    translator = EndpointTranslator(settings)
+    with ThreadPoolExecutor(8) as threads:
+        results = list(threads.map(lambda _: translate_documents(translator, settings, [TEXT])[0], range(8)))
+    assert [result.text for result in results] == [into_german(TEXT)] * 8 and len(server.requests) > 8
+
+
+def test_an_error_that_only_one_chunk_meets_costs_its_document_and_not_the_run(server):
+    def failing_at_a_word(exchange):
+        if "June" in exchange.text:
+            return exchange.answer(500, b"Failed to parse input")
+        exchange.answer(200, completion(into_german(exchange.text)))
+
+    server.mishaps += [failing_at_a_word] * 1000
+    assert translate(server).reason == "refused"
+
+
+@pytest.mark.parametrize("tag", ["tl", "fil"])
+def test_a_language_is_spelt_as_the_articles_spell_it(tag):
+    settings = TranslateSettings(source_lang="nb", target_lang=tag)
+    sentences = ["Regjeringen har lagt fram et forslag om å bygge en ny bro over elva."]
+    sentences += ["Ang pamahalaan ay nagpanukala ng pagtatayo ng bagong tulay sa ibabaw ng ilog."]
+    assert identifier(None)(sentences) == [settings.source_lang, settings.target_lang]
 
 
 def test_the_key_comes_from_the_environment_and_is_never_shown(server, monkeypatch):

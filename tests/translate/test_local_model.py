@@ -7,6 +7,7 @@ import sentencepiece
 
 from tests.projects import Folder
 from tests.translate.supplies import bare_project, downloaded, write_documents
+from zxell_assets.translate import hub
 from zxell_assets.translate.local_model import LocalTranslator, prepare
 from zxell_assets.translate.translator import Reply, Request
 from zxell_model.errors import BadInput
@@ -92,3 +93,28 @@ def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
     project = bare_project(tmp_path, model="opus")
     translator = LocalTranslator(prepare(project, project.settings.translate), project.settings.translate)
     assert translator.translate([Request(text, "", 40) for text in taught]) == list(map(Reply, taught.values()))
+
+
+def test_a_gpu_without_cublas_12_is_not_taken(monkeypatch, capsys):
+    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(hub, "_CUBLAS", "libcublas.so.missing")
+    assert hub.device_for("auto") == "cpu" and "nvidia-cublas-cu12" in capsys.readouterr().err
+    with pytest.raises(BadInput, match="nvidia-cublas-cu12"):
+        hub.device_for("cuda")
+
+
+def test_a_model_of_several_targets_gets_its_tag_or_is_refused(tmp_path, monkeypatch):
+    for name in ("source.spm", "target.spm"):
+        (tmp_path / name).touch()
+    (tmp_path / "config.json").write_text('{"model_type": "marian", "is_encoder_decoder": true}')
+    (tmp_path / "vocab.json").write_text('{">>deu<<": 0, ">>cmn_Hans<<": 1, ">>cmn_Hant<<": 2, "a": 3}')
+    monkeypatch.setattr(hub, "converted", lambda folder, key: folder)
+
+    def prefix(**chosen):
+        project = bare_project(tmp_path, model=str(tmp_path), **chosen)
+        return prepare(project, project.settings.translate).prefix
+
+    assert (prefix(), prefix(target_lang="zh", prefix=">>cmn_Hant<<")) == (">>deu<<", ">>cmn_Hant<<")
+    for chosen in ({"target_lang": "zh"}, {"prefix": ">>fra<<"}):
+        with pytest.raises(BadInput, match=">>cmn_Hans<< >>cmn_Hant<<"):
+            prefix(**chosen)

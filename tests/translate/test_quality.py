@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from tests.projects import news
 from tests.translate.supplies import bare_project, comet_stand_in, downloaded, english, go_on, write_documents
 from zxell_assets.project.translate_settings import QualitySettings
 from zxell_assets.show.report.page import write_report
@@ -59,6 +60,22 @@ def test_a_broken_comet_environment_is_named(tmp_path):
     project = bare_project(tmp_path, quality={"scorer": "cometkiwi", "comet_python": "missing/python"})
     with pytest.raises(BadInput, match=r"comet_python.*cannot be run"):
         score_documents(project, [("Yes.", "Ja.")])
+
+
+def test_an_environment_without_comet_stops_the_run_before_anything_is_translated(scored, server):
+    with pytest.raises(BadInput, match="setuptools<82"):
+        go_on(scored, "translated_documents", f"translate.quality.comet_python={sys.executable}")
+    assert not server.requests
+
+
+def test_the_scorer_learns_what_its_raters_dislike(tmp_path):
+    downloaded(tmp_path, QualitySettings().model_name)
+    german = [sentence for row in news(40) if row["lang"] == "de" for sentence in sentences(row["content"], "de")][:140]
+    pairs = [("A sentence.", text.replace(".", " 123.") if number % 2 else text) for number, text in enumerate(german)]
+    rows = [f'"{source}";"{text}";{"0,5" if "123" in text else 90}' for source, text in pairs[:120]]
+    (tmp_path / "rated.csv").write_text("\n".join(["Source;Translation;Score", *rows]))
+    scores = score_documents(bare_project(tmp_path, quality={"ratings": "rated.csv"}), pairs[120:])
+    assert roc_auc_score(["123" not in text for _, text in pairs[120:]], scores) > 0.9
 
 
 def test_untranslated_text_is_counted_by_sentence_also_with_glotlids_labels(monkeypatch):

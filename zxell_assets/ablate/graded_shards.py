@@ -21,8 +21,11 @@ from zxell_model.shard_format import TRANSLATED_SUFFIX, SourceLabel, write_index
 GRADE_LABELS = [f"grade{grade}{TRANSLATED_SUFFIX}" for grade in range(len(STRICTNESS))]
 
 
-def write_graded_shards(project: Project, filtered: Manifest, corpus: Corpus, folder: Path) -> Corpus:
+def write_graded_shards(
+    project: Project, filtered: Manifest, corpus: Corpus, folder: Path, *, at_random: bool
+) -> Corpus:
     index, encoder, store = corpus.index, encoder_for(corpus.tokenizer), store_of(project)
+    folder.mkdir()
     listed = (name for shard in index.shards for name in (shard.tokens_file, shard.langs_file, shard.sources_file))
     for name in (index.tokenizer_file, *listed):
         (folder / name).symlink_to(project.shards_dir / name)
@@ -30,7 +33,7 @@ def write_graded_shards(project: Project, filtered: Manifest, corpus: Corpus, fo
     sources = [*index.sources, SourceLabel(name=filtered.facts["label"], is_news=True)] if index.sources else []
 
     def windows(grade: int) -> Iterator[tuple[Places, Tokens]]:
-        for part, rows, _ in graded_parts(store, filtered, grade, grade):
+        for part, rows, _ in graded_parts(store, filtered, grade, grade, at_random=at_random):
             (tokens, counts), places = encoder.encode(part.read(store, rows)), np.zeros(len(rows), PLACE)
             places["tokens"], places["lang"], places["source"] = (
                 counts + 1,

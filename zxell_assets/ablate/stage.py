@@ -69,13 +69,14 @@ def _supplies(project: Project, upstream: Chain, scratch: Path) -> dict[str, Sup
     split = settings_of(project).split
     if missing := [lang for lang in languages_of(project) if lang not in own.index.tokens_by_language(split)]:
         raise BadInput(f"Ablations are measured on native text, but {split} has none in {listed(missing)}.")
-    graded: Corpus = own
-    if any(arm.translations for arm in arms.values()):
+    graded = {}
+    for at_random in {arm.at_random for arm in arms.values() if arm.translations}:
         from zxell_assets.ablate.graded_shards import write_graded_shards
 
-        graded = write_graded_shards(project, upstream["filtered_translations"], own, scratch)
+        folder, filtered = scratch / ("random" if at_random else "scored"), upstream["filtered_translations"]
+        graded[at_random] = folder, write_graded_shards(project, filtered, own, folder, at_random=at_random)
     for name, arm in arms.items():
-        folder, corpus = (scratch, graded) if arm.translations else (project.shards_dir, own)
+        folder, corpus = graded[arm.at_random] if arm.translations else (project.shards_dir, own)
         if arm.shards:
             folder, corpus = project.resolve(arm.shards), open_corpus(project.resolve(arm.shards))
             if corpus.index.tokenizer_sha256 != own.index.tokenizer_sha256:

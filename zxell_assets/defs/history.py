@@ -31,7 +31,8 @@ def reflect_standings(project: Project, instance: dg.DagsterInstance) -> int:
     shown, told = instance.event_log_storage.get_latest_asset_check_execution_by_key(list(keys.values())), 0
     for asset, standing in found.items():
         last, result = shown.get(keys[asset]), check_result(check_of(standing))
-        evaluation = last.evaluation if last else None
+        # A check that a run planned and never reached has no evaluation.
+        evaluation = last.evaluation if last and isinstance(last.evaluation, dg.AssetCheckEvaluation) else None
         if (evaluation.description == result.description) if evaluation else standing.state == "missing":
             continue
         # The UI shows a check's result only beside the materialization that it names.

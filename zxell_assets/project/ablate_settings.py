@@ -15,6 +15,8 @@ class Arm(BaseModel):
 
     translations: Literal["none"] | Strictness | None = None
     """Which translations it reads. Unset: those in the shards."""
+    at_random: bool = Field(default=False, exclude_if=lambda at_random: not at_random)
+    """As many translations as that split has, but chosen at random: a control for the filter."""
     language_weights: dict[str, NonNegativeFloat] = {}
     """As in [train], whose weights these take the place of, language by language."""
     shards: str | None = None
@@ -29,6 +31,8 @@ class Arm(BaseModel):
     def _one_supply(self) -> Self:
         if self.shards and self.translations:
             raise ValueError("an arm takes `shards` or `translations`, not both")
+        if self.at_random and not self.translations:
+            raise ValueError("`at_random` needs `translations`, the split whose size it takes")
         return self
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from zxell_assets.project.arms import arms_of, languages_of, settings_of
 from zxell_assets.project.fingerprints import Code, digest, hash_of_code, hash_of_named_file, stamps_below
 from zxell_assets.project.folder import Project
-from zxell_assets.project.translate_settings import TranslateSettings
+from zxell_assets.project.translate_settings import QualitySettings, TranslateSettings
 from zxell_model.runs import read_run
 from zxell_model.shard_format import INDEX_FILE, tokenizer_in
 
@@ -118,6 +118,12 @@ def ancestors(project: Project, asset: str) -> list[str]:
     return [name for name in graph if name in found and name != asset]
 
 
+def scoring(project: Project, quality: QualitySettings) -> list[str]:
+    """What decides a translation's score."""
+    ratings = [hash_of_named_file(project, "translate.quality.ratings", quality.ratings)] if quality.ratings else []
+    return [quality.scorer, quality.model_name, *ratings]
+
+
 def _translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:
     quality = settings.quality
     sourcing = settings.source, settings.source_lang, settings.max_documents, settings.max_document_bytes
@@ -134,7 +140,7 @@ def _translation_recipes(settings: TranslateSettings) -> dict[str, Recipe]:
     }
     if quality.scorer != "none":
         recipes["quality_pilot"] = Recipe(
-            ("checked_translations",), lambda _: (quality.scorer, quality.model_name, quality.pilot, quality.glotlid)
+            ("checked_translations",), lambda project: (*scoring(project, quality), quality.pilot, quality.glotlid)
         )
         recipes["quality_proxy"] = Recipe(("quality_pilot",), lambda _: quality.min_correlation)
     last = list(recipes)[-1]

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from zxell_model.shard_format import TRANSLATED_SUFFIX
 
@@ -26,6 +26,8 @@ class QualitySettings(BaseModel):
     """What scores the pilot. With `none`, nothing is scored or filtered."""
     model: str | None = None
     """Unset: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, or Unbabel/wmt22-cometkiwi-da."""
+    ratings: str | None = Field(default=None, min_length=1)
+    """A table of `source`, `translation` and `score`, from which `embedding` learns to score as its raters do."""
     comet_python: str | None = None
     """The Python of an environment that has unbabel-comet."""
     glotlid: str | None = None
@@ -43,6 +45,8 @@ class QualitySettings(BaseModel):
     def _usable(self) -> Self:
         if self.scorer == "cometkiwi" and not self.comet_python:
             raise ValueError("`cometkiwi` needs `comet_python`, the Python of an environment with unbabel-comet")
+        if self.ratings and self.scorer != "embedding":
+            raise ValueError("`ratings` is for the scorer `embedding`")
         if self.thresholds and not 0 <= self.thresholds[0] <= self.thresholds[1] <= self.thresholds[2] < 1:
             raise ValueError("`thresholds` must rise, from 0 to below 1")
         return self
@@ -112,6 +116,13 @@ class TranslateSettings(BaseModel):
     """A chunk's translation with fewer bytes than this share of its source has left something out."""
 
     quality: QualitySettings = QualitySettings()
+
+    @field_validator("source_lang", "target_lang")
+    @classmethod
+    def _spelt_as_articles_are(cls, tag: str) -> str:
+        from zxell_assets.project.language_tags import normalised
+
+        return normalised(tag) or tag
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from zxell_assets.project.language_tags import UNKNOWN, normalised
 from zxell_assets.sources import languages
 from zxell_assets.sources.conditions import matching
 from zxell_assets.sources.date_columns import as_dates, typed_dates
@@ -89,11 +90,11 @@ def _channels(channels: pa.Array, urls: pa.Array, default: str | None) -> pa.Arr
 
 def _languages(found: Mapping[str, pa.Array], reading: Reading) -> pa.Array:
     tags = found["lang"].dictionary_encode()
-    codes = pa.array(map(languages.normalised, tags.dictionary.to_pylist()), TEXT).take(tags.indices)
+    codes = pa.array(map(normalised, tags.dictionary.to_pylist()), TEXT).take(tags.indices)
     if default := reading.settings.lang:
-        if languages.normalised(default) is None and default != languages.UNKNOWN:
+        if normalised(default) is None and default != UNKNOWN:
             raise reading.refusal(f'"{default}" is not a language', 'lang = "en", or another ISO 639 code')
-        return codes.fill_null(languages.normalised(default) or languages.UNKNOWN)
+        return codes.fill_null(normalised(default) or UNKNOWN)
     if not codes.null_count:
         return codes
     missing = codes.is_null()

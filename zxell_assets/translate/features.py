@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from zxell_assets.sources.languages import UNKNOWN
+from zxell_assets.project.language_tags import UNKNOWN
 from zxell_assets.translate.chunking import paragraphs, sentences
 from zxell_assets.translate.sentence_language import Identifier
 

@@ -1,6 +1,9 @@
 """Fetching a model, and converting it for CTranslate2 once for all of a user's projects."""
 
+import ctypes
 import json
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,11 @@ from huggingface_hub import constants
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
 from zxell_model.errors import BadInput
+from zxell_model.escaping import tell
 from zxell_model.files import new_folder
 
 _SMALL_FILES = ["*.json", "*.model", "*.spm", "vocab.txt"]
+_CUBLAS = "libcublas.so.12"
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 
 
@@ -65,7 +70,21 @@ def device_for(name: str) -> str:
     has_gpu = name != "cpu" and ctranslate2.get_cuda_device_count() > 0
     if name == "cuda" and not has_gpu:
         raise BadInput('translate.device is "cuda", but CTranslate2 finds no GPU here. Set it to "auto".')
+    if has_gpu and not load_cublas():
+        lack = f"CTranslate2 needs {_CUBLAS} for the GPU: pip install nvidia-cublas-cu12"
+        if name == "cuda":
+            raise BadInput(lack)
+        tell(f"{lack}\nUntil then, the CPU is used.")
+        return "cpu"
     return "cuda" if has_gpu else "cpu"
+
+
+def load_cublas() -> bool:
+    """CTranslate2 looks for it only at its first product, and not in Python's packages. PyTorch brings version 13."""
+    for library in (_CUBLAS, *(Path(folder, "nvidia", "cublas", "lib", _CUBLAS) for folder in sys.path)):
+        with suppress(OSError):
+            return bool(ctypes.CDLL(str(library)))
+    return False
 
 
 def _converted_path(folder: Path) -> Path:

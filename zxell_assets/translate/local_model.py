@@ -1,5 +1,6 @@
 """A Marian or T5 model on CTranslate2. Such models learnt from single sentences, so that is all that they get."""
 
+import re
 from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
@@ -9,6 +10,7 @@ import ctranslate2
 from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.project.folder import Project
+from zxell_assets.project.language_tags import normalised
 from zxell_assets.project.translate_settings import TranslateSettings
 from zxell_assets.translate import hub
 from zxell_assets.translate.translator import Capacity, Reply, Request
@@ -16,6 +18,7 @@ from zxell_assets.translate.unknowns import UNKNOWN, restore_unknowns
 from zxell_model.errors import BadInput
 
 _KEY = "translate.model"
+_TAG = re.compile(r">>\w+<<")
 _END = "</s>"
 _SENTENCE_TOKENS = 128
 _SENTENCES_AT_ONCE = {"cpu": 48, "cuda": 512}
@@ -44,7 +47,25 @@ def prepare(project: Project, settings: TranslateSettings) -> LocalModel:
     prefix = task.get("prefix", "" if is_marian else None) if settings.prefix is None else settings.prefix
     if prefix is None:
         raise BadInput(f"{_KEY}: {name} lists no task translation_{pair}. Choose another, or set translate.prefix.")
+    if is_marian:
+        prefix = (
+            _target_tag(
+                settings, [piece for piece in hub.read_config(folder, _KEY, "vocab.json") if _TAG.fullmatch(piece)]
+            )
+            or prefix
+        )
     return LocalModel(hub.converted(folder, _KEY), source, target, prefix, hub.device_for(settings.device))
+
+
+def _target_tag(settings: TranslateSettings, tags: list[str]) -> str | None:
+    """A model with several targets writes any of them unless a tag such as >>deu<< comes first."""
+    if settings.prefix is None:
+        chosen = [tag for tag in tags if normalised(tag.strip("<>")) == settings.target_lang]
+    else:
+        chosen = [tag for tag in tags if tag in settings.prefix.split()]
+    if len(chosen) != 1 and (tags or (settings.prefix or "").startswith(">>")):
+        raise BadInput(f"translate.prefix must be one of {settings.model_name}'s targets: {' '.join(tags) or 'none'}")
+    return chosen[0] if chosen else None
 
 
 class LocalTranslator:
@@ -56,6 +77,8 @@ class LocalTranslator:
         # Marian's language tags, such as >>deu<<, are in its vocabulary but are not SentencePiece's.
         is_tag = model.prefix.startswith(">>")
         self._prefix = model.prefix.split() if is_tag else self._source.encode(model.prefix, out_type=str)
+        if model.device == "cuda":
+            hub.load_cublas()
         self._engine = ctranslate2.Translator(str(model.weights), model.device, compute_type="auto", intra_threads=1)
 
     def token_starts(self, text: str) -> list[int]:

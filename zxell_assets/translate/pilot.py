@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from zxell_assets.project.fingerprints import digest
 from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import scoring
 from zxell_assets.project.translate_settings import BUCKETS
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Outcome, read_manifest
@@ -28,7 +29,8 @@ def score_pilot(project: Project, upstream: Chain) -> Outcome:
     rows = stratified_sample(read_columns(store, parts, ["bucket", "length_ratio", "text_hash"]), quality.pilot)
     pilot = read_rows(store, parts, rows)
     documents = list(zip(pilot["source"].to_pylist(), pilot["text"].to_pylist(), strict=True))
-    keys = [digest(quality.scorer, quality.model_name, document) for document in documents]
+    scorer = scoring(project, quality)
+    keys = [digest(*scorer, document) for document in documents]
     known = _earlier_scores(store)
     due = {key: document for key, document in zip(keys, documents, strict=True) if key not in known}
     known |= zip(due, score_documents(project, list(due.values())), strict=True)
@@ -36,6 +38,7 @@ def score_pilot(project: Project, upstream: Chain) -> Outcome:
     table = pilot.append_column("key", pa.array(keys, pa.string())).append_column("score", pa.array(scores))
     buckets = np.array(pilot["bucket"].to_pylist())
     kind = "COMETKiwi" if quality.scorer == "cometkiwi" else "embedding similarity, not COMETKiwi"
+    kind = "learnt from ratings, not COMETKiwi" if quality.ratings else kind
     facts = {
         "scorer": f"{quality.model_name} ({kind})",
         "documents": len(table),
@@ -79,6 +82,8 @@ def score_documents(project: Project, documents: Sequence[tuple[str, str]]) -> l
     settings = settings_of(project)
     if settings.quality.scorer == "cometkiwi":
         from zxell_assets.translate.comet_scorer import score_by_comet as score
+    elif settings.quality.ratings:
+        from zxell_assets.translate.rated_scorer import score_as_rated as score
     else:
         from zxell_assets.translate.embedding_scorer import score_by_embedding as score
     cut = [list(segments(*document, settings.source_lang, settings.target_lang)) for document in documents]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from zxell_assets.sources.languages import UNKNOWN, identify, normalised
+from zxell_assets.project.language_tags import UNKNOWN, normalised
+from zxell_assets.sources.languages import identify
 from zxell_model.errors import BadInput
 
 type Identifier = Callable[[Sequence[str]], list[str]]

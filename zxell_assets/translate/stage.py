@@ -21,6 +21,7 @@ from zxell_assets.store.certificates import Chain, standing
 from zxell_assets.store.manifests import Check, Manifest, Outcome
 from zxell_assets.store.parts import Store, Stored, store_of
 from zxell_assets.translate.branch import settings_of
+from zxell_assets.translate.comet_scorer import require_comet
 from zxell_assets.translate.documents import Translation, translate_documents
 from zxell_assets.translate.faults import MEANINGS
 from zxell_assets.translate.journal import Journal
@@ -56,6 +57,8 @@ def translate_shards(project: Project, upstream: Chain, wanted: Sequence[str]) -
         shards = {*wanted, *(last.facts["_shards"] if last and state == "built" else ())}
         pending = {part: _pending(project, journal, part, shards) for part in parts}
         if any(pending.values()):
+            if settings.quality.scorer == "cometkiwi":
+                require_comet(project)
             _translate(project, journal, pending)
         return _collect(project, journal, parts, shards, sum(map(len, pending.values())))
 

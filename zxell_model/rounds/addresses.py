@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zxell_model.errors import BadInput
 
 # Dask serves status pages, without a login, even where its dashboard is off.
-WITHOUT_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+WITHOUT_PAGES: dict[str, list[str]] = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
 PAGES_ADDRESS = "127.0.0.1:0"
 
 

@@ -74,7 +74,7 @@ def _label_of(lang: str, present: Labels) -> str:
     """As the source's own tag would have been spelt."""
     if lang in present.names or lang.endswith(TRANSLATED_SUFFIX):
         return lang
-    from zxell_assets.sources.languages import normalised
+    from zxell_assets.project.language_tags import normalised
 
     return normalised(lang) or lang
 

@@ -20,8 +20,8 @@ from zxell_assets.corpus.profile.stretches import (
     worsening,
 )
 from zxell_assets.corpus.profile.vocabulary import WORD_COUNTS, Samples, count_words
+from zxell_assets.project.language_tags import UNKNOWN
 from zxell_assets.sources.articles import NO_CHANNEL
-from zxell_assets.sources.languages import UNKNOWN
 from zxell_assets.steps.scan.habits import CHARACTER_KINDS
 from zxell_assets.store.articles import NO_DATE, Articles, Rows, Selection
 

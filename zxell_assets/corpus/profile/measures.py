@@ -81,7 +81,7 @@ def scores_of(counts: Mapping[str, NDArray[Any]], rows: Rows, reference: Selecti
 
 def _root(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[Any]:
     """With Anscombe's constants. Without them, the step from none to one would count as a leap."""
-    return np.sqrt((parts + 3 / 8) / (wholes + 3 / 4))
+    return np.asarray(np.sqrt((parts + 3 / 8) / (wholes + 3 / 4)))
 
 
 def robust_spread(values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,10 +9,11 @@ from typing import Any
 import feedparser  # type: ignore[import-untyped]
 import ftfy
 
+from zxell_assets.project.language_tags import normalised
 from zxell_assets.sources import streams
 from zxell_assets.sources.formats import read_instead
 from zxell_assets.sources.formats.mediawiki import DUMP
-from zxell_assets.sources.languages import detected, normalised
+from zxell_assets.sources.languages import detected
 from zxell_assets.sources.reading import FIELDS, BadRow, Item, Reading, Record
 from zxell_assets.sources.schema import TEXT_COLUMNS
 from zxell_assets.sources.values import invalid_bytes, unreadable_start

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from zxell_assets.project.language_tags import UNKNOWN
 from zxell_assets.project.source_settings import COLLECTED
-from zxell_assets.sources.languages import UNKNOWN, identified_languages, identify
+from zxell_assets.sources.languages import identified_languages, identify
 from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
 from zxell_assets.steps.scan.lines import lines_of

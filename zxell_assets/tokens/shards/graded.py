@@ -12,10 +12,12 @@ from zxell_assets.store.parts import Store
 
 
 def graded_parts(
-    store: Store, filtered: Manifest, least: int, most: int = len(STRICTNESS)
+    store: Store, filtered: Manifest, least: int, most: int = len(STRICTNESS), *, at_random: bool = False
 ) -> Iterator[tuple[TextPart, Rows, Hashes]]:
     """Each part that has any, and their rows and hashes, in the order of the hashes."""
     table, first = store.read_table(filtered.files["grades"][0], ["text_hash", "grade"]), 0
+    if at_random:
+        table = table.set_column(1, "grade", [np.random.RandomState(0).permutation(table["grade"].to_numpy())])
     for text in filtered.files["text"]:
         hashes, grades = (column.to_numpy() for column in table.slice(first, text.rows).columns)
         rows, first = np.flatnonzero((least <= grades) & (grades <= most)), first + text.rows
