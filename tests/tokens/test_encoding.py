@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece import SentencePieceNormalizer, SentencePieceProcessor, SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from tests.projects import news
 from zxell_assets.tokens.tokenizer import encoding
 from zxell_assets.tokens.tokenizer.encoding import Encoder
 from zxell_assets.tokens.tokenizer.merging import LONGEST_WORD
+from zxell_assets.tokens.tokenizer.normalising import normalised, rules_of
 from zxell_model.errors import BadInput
 from zxell_model.tokenizing import SPACE_MARK, encode
 
@@ -126,6 +127,21 @@ def test_edited_models_get_sentencepieces_ids_even_unsampled(edit, monkeypatch):
         elif edit == "a missing character" and piece.piece == "e":
             piece.piece = "\ue000"
     assert disagreements(proto.SerializeToString(), hostile_texts()[-60:]) == []
+
+
+@pytest.mark.parametrize("rule", ["nmt_nfkc", "nfkc_cf", "identity"])
+@pytest.mark.parametrize(("prefix", "joining"), [(True, True), (True, False), (False, True), (False, False)])
+def test_the_compiled_normaliser_is_sentencepieces(rule, prefix, joining):
+    proto, rng = ModelProto.FromString(trained("ours")), random.Random(0)
+    spec = SentencePieceNormalizer(rule_name=rule).serialized_normalizer_spec()
+    proto.normalizer_spec.ParseFromString(spec)
+    proto.normalizer_spec.add_dummy_prefix, proto.normalizer_spec.remove_extra_whitespaces = prefix, joining
+    proto.normalizer_spec.escape_whitespaces = True
+    parts = [part for part in HOSTILE if "▁" not in part]
+    texts = ["".join(rng.choices(parts, k=rng.randrange(12))) for _ in range(3000)] + ["ﷺ" * 100_000]
+    reference = SentencePieceProcessor(model_proto=proto.SerializeToString())
+    wanted = [reference.normalize(text).replace("▁", " ") for text in texts]
+    assert normalised(pa.array(texts), rules_of(proto)).to_pylist() == wanted
 
 
 def test_a_fast_encoder_that_has_changed_is_overruled(monkeypatch):

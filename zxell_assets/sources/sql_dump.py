@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from zxell_assets.sources import streams
 from zxell_assets.sources.limits import RECORD_BYTES
 from zxell_assets.sources.reading import Reading
+from zxell_assets.sources.sql_cells import Cells
 from zxell_assets.sources.values import raw_excerpt
 from zxell_model.errors import BadInput
 
@@ -30,9 +33,6 @@ INSERT = re.compile(
 )
 ROW_END = rb"\)\s*+(?:(?P<more>,)|;|ON DUPLICATE)"
 ANY_ROW = re.compile(rb"(?s)\s*+\((?:%s|\((?:%s|[^()'])*+\)|[^()'])*+%s" % (STRING, STRING, ROW_END))
-HEXADECIMAL = re.compile(rb"0x((?:[0-9A-Fa-f]{2})++)|[xX]'((?:[0-9A-Fa-f]{2})++)'")
-ESCAPES = {b"0": b"\0", b"b": b"\b", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"Z": b"\x1a", b"%": b"\\%", b"_": b"\\_"}
-ESCAPE = re.compile(rb"(?s)\\(.)|'(')")
 
 
 class Table(NamedTuple):
@@ -78,18 +78,23 @@ class Dump:
         if unfinished:
             raise self.reading.refusal("the dump is truncated: it stops before its closing lines")
 
-    def rows(self, width: int) -> Iterator[tuple[bytes, ...] | bytes]:
-        """The literals of each row of the current INSERT, or the row's text if it is not `width` plain values."""
-        pattern = _row_pattern(width)
-        while True:
-            if row := pattern.match(self.text, self.at):
-                self.at = row.end()
-            else:
+    def rows(self, cells: Cells) -> Iterator[pa.Table | bytes]:
+        """Adds the current INSERT's rows to `cells`, and yields them when it is full.
+
+        A row that has not a value for each column is yielded as its text, after those before it.
+        """
+        pattern, ended = _row_pattern(len(cells.names)), False
+        while not ended:
+            self.at, ended = cells.add_plain_rows(self.text, self.at)
+            if not (ended or cells.is_full):
                 whole = self._take(ANY_ROW)
-                row = pattern.match(whole[0]) or whole
-            yield row.groups()[:-1] if row.re is pattern else row[0]
-            if not row["more"]:
-                return
+                ended = not whole["more"]
+                if row := pattern.match(whole[0]):
+                    cells.add(row.groups()[:-1])
+                else:
+                    yield from (cells.taken(), whole[0])
+            if cells.is_full:
+                yield cells.taken()
 
     def _next_landmark(self, watchful: bool) -> re.Match[bytes] | None:
         while True:
@@ -142,21 +147,3 @@ def _created(create: re.Match[bytes]) -> Table:
     types = {_name(words[0]): words[1].lower() for words in columns}
     timestamps = frozenset(name for name, type in types.items() if type == b"timestamp")
     return Table(_name(create["table"]), list(types), timestamps, False)
-
-
-def value_of(literal: bytes | None) -> bytes | None:
-    if literal is None or literal in (b"NULL", b"null"):
-        return None
-    if hexadecimal := HEXADECIMAL.fullmatch(literal):
-        return bytes.fromhex((hexadecimal[1] or hexadecimal[2]).decode())
-    if not literal.endswith(b"'"):
-        return literal
-    text = literal[literal.index(b"'") + 1 : -1]
-    if b"\\" in text and b"\\\\" not in text and b"''" not in text:
-        # Prose has no other escapes, and these need no call for each.
-        plain = text.replace(b"\\n", b"\n").replace(b'\\"', b'"').replace(b"\\'", b"'")
-        if b"\\" not in plain:
-            return plain
-    if b"\\" in text or b"'" in text:
-        return ESCAPE.sub(lambda escape: escape[2] or ESCAPES.get(escape[1], escape[1]), text)
-    return text

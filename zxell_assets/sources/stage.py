@@ -1,5 +1,7 @@
 """`raw_articles`: the sources' rows as Parquet parts, and a ledger that gives each a number and a unique id."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import pyarrow as pa
@@ -16,7 +18,7 @@ from zxell_assets.sources.labelling import with_kinds
 from zxell_assets.sources.links import link_hashes
 from zxell_assets.sources.reading import WHOLE_FILE
 from zxell_assets.sources.schema import BAD_ROWS, TEXT_COLUMNS
-from zxell_assets.sources.sources import Piece
+from zxell_assets.sources.sources import Batch, Piece
 from zxell_assets.sources.watching import listings_of, pieces_by_source, sources_stamp
 from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Check, Outcome
@@ -27,6 +29,8 @@ from zxell_model.errors import BadInput
 MAX_BAD_SHARE = 0.01
 # A handful of bad rows is no pattern, unless the file has little else.
 FEW_BAD_ROWS = 10
+# One that could not be cut, such as a compressed file, would leave the other cores idle.
+_LARGE_PIECE_BYTES = 60_000_000
 
 
 def read_sources(project: Project, upstream: Chain) -> Outcome:
@@ -65,7 +69,7 @@ def read_sources(project: Project, upstream: Chain) -> Outcome:
 
 def _store_piece(store: Store, piece: Piece) -> Files:
     files: Files = {"articles": [], "keys": [], "bad_rows": []}
-    for articles, bad_rows in piece.read():
+    for articles, bad_rows in _read_ahead(piece) if piece.size > _LARGE_PIECE_BYTES else piece.read():
         if articles.num_rows:
             articles = articles.combine_chunks()
             files["articles"].append(store.put_table("raw", articles))
@@ -73,6 +77,16 @@ def _store_piece(store: Store, piece: Piece) -> Files:
         if bad_rows.num_rows:
             files["bad_rows"].append(store.put_table("bad_rows", bad_rows))
     return files
+
+
+def _read_ahead(piece: Piece) -> Iterator[Batch]:
+    """On a thread of its own, while the last batch is stored."""
+    batches = piece.read()
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while batch := coming.result():
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 def _keys(articles: pa.Table, source: SourceSettings) -> pa.Table:

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from zxell_assets.sources import streams
 from zxell_assets.sources.columns import candidates, recognise
-from zxell_assets.sources.picking import picker
-from zxell_assets.sources.reading import FIELDS, BadRow, Item, Reading, Record
-from zxell_assets.sources.sql_dump import Dump, Table, value_of
+from zxell_assets.sources.picking import items_of
+from zxell_assets.sources.reading import FIELDS, BadRow, Block, Item, Reading, Record
+from zxell_assets.sources.sql_cells import Cells
+from zxell_assets.sources.sql_dump import Dump, Table
 from zxell_assets.sources.tables import CHANNELS, ITEMS, Tables, article_table, channel_languages
 
 # These write backslashes as they are, so reading them by MySQL's rules would change their text.
 OTHER_DIALECT = re.compile(rb"(?:--\s*)*PostgreSQL database (?:cluster )?dump|PRAGMA foreign_keys|BEGIN TRANSACTION;")
-LANG, PUB_DATE = FIELDS.index("lang"), FIELDS.index("pub_date")
+LANG = FIELDS.index("lang")
 
 
 def read(reading: Reading) -> Iterator[Item]:
@@ -22,30 +25,44 @@ def read(reading: Reading) -> Iterator[Item]:
     tables, languages = _contents(Reading(reading.origin, reading.settings))
     wanted = article_table(tables, reading)
     recognise(tables[wanted], reading)
-    dump, number = Dump(reading), 0
-    for table in dump.tables(watched=wanted):
-        if table.name != wanted or not table.has_rows:
-            continue
-        found = recognise(table.columns, reading)
-        pick, join = (
-            picker(table.columns, reading, value_of),
-            channel_languages({**tables, wanted: table.columns}, wanted, reading),
-        )
-        in_utc = "pub_date" in found and table.columns[found["pub_date"][0]] in table.timestamps
-        if join:
-            reading.mapping["lang"] = CHANNELS
-        for literals in dump.rows(len(table.columns)):
+    number = 1
+    for table, rows in _rows_of(wanted, Dump(reading)):
+        if isinstance(rows, bytes):
+            yield BadRow(number, f"not {len(table.columns)} plain values", rows)
             number += 1
-            if isinstance(literals, bytes):
-                yield BadRow(number, f"not {len(table.columns)} plain values", literals)
-                continue
-            record = pick(number, literals)
-            values = list(record.values)
-            if join:
-                values[LANG] = languages.get(value_of(literals[join[0]]))
-            if in_utc and (moment := values[PUB_DATE]):
-                values[PUB_DATE] = moment + b"Z"
-            yield Record(number, values, record.own)
+        elif len(rows):
+            found = recognise(table.columns, reading)
+            if "pub_date" in found and (name := table.columns[place := found["pub_date"][0]]) in table.timestamps:
+                rows = rows.set_column(place, name, [_in_utc(rows[place].to_pylist())])
+            items = items_of(rows, number, reading)
+            if join := channel_languages({**tables, wanted: table.columns}, wanted, reading):
+                reading.mapping["lang"] = CHANNELS
+                items = _with_languages(items, list(map(languages.get, rows[join[0]].to_pylist())), number)
+            yield from items
+            number += len(rows)
+
+
+def _rows_of(wanted: str, dump: Dump) -> Iterator[tuple[Table, pa.Table | bytes]]:
+    """Gathered across statements, since some dumps have one for each row."""
+    last, cells = None, Cells([""])
+    for table in (table for table in dump.tables(watched=wanted) if table.name == wanted and table.has_rows):
+        if table != last:
+            yield from [(last, cells.taken())] if last else ()
+            last, cells = table, Cells(table.columns)
+        yield from ((table, rows) for rows in dump.rows(cells))
+    yield from [(last, cells.taken())] if last else ()
+
+
+def _in_utc(moments: list[bytes | None]) -> pa.Array:
+    return pa.array([moment and moment + b"Z" for moment in moments], pa.large_binary())
+
+
+def _with_languages(items: Iterator[Item], languages: list[bytes | None], first_row: int) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Block):
+            yield item._replace(columns=item.columns.append_column("lang", [pa.array(languages, pa.large_binary())]))
+        elif isinstance(item, Record):
+            yield item._replace(values=[*item.values[:LANG], languages[item.row - first_row], *item.values[LANG + 1 :]])
 
 
 def _contents(reading: Reading) -> tuple[Tables, dict[bytes | None, bytes | None]]:
@@ -66,6 +83,6 @@ def _contents(reading: Reading) -> tuple[Tables, dict[bytes | None, bytes | None
 def _languages(dump: Dump, table: Table, reading: Reading) -> Iterator[tuple[bytes | None, bytes | None]]:
     found = candidates(table.columns, reading, usual=True)
     if "id" in found and "lang" in found:
-        for literals in dump.rows(len(table.columns)):
-            if not isinstance(literals, bytes):
-                yield value_of(literals[found["id"][0]]), value_of(literals[found["lang"][0]])
+        cells = Cells(table.columns)
+        for rows in (rows for rows in [*dump.rows(cells), cells.taken()] if not isinstance(rows, bytes)):
+            yield from zip(*(rows[found[name][0]].to_pylist() for name in ("id", "lang")), strict=True)

@@ -9,6 +9,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from zxell_assets.kernels.columns import Offsets, holding, kernel
 from zxell_assets.tokens.tokenizer.merging import Merger
+from zxell_assets.tokens.tokenizer.normalising import normalised, rules_of
 from zxell_assets.tokens.tokenizer.vocabulary import Piece, Tokens, vocabulary_of
 from zxell_model.errors import BadInput
 from zxell_model.json_tokenizer import JsonTokenizer
@@ -21,7 +22,7 @@ _MOST_CHECKED_TOKENS = 5_000
 
 
 class Encoder:
-    """The fast encoder only merges. SentencePiece normalises for it, and takes the texts that it leaves."""
+    """The fast encoder only merges. SentencePiece takes the texts that it leaves, and checks a sample."""
 
     def __init__(self, model: bytes) -> None:
         self.reference = open_tokenizer(model)
@@ -37,6 +38,7 @@ class Encoder:
             or rules.add_dummy_prefix
             or any(piece.type == Piece.USER_DEFINED for piece in proto.pieces)
         )
+        self._rules = rules_of(proto) if self._normalises else None
         if self.dtype == TOKEN and (vocabulary := vocabulary_of(proto)):
             self._merger = Merger(vocabulary)
 
@@ -66,11 +68,11 @@ class Encoder:
         return tokens, counts
 
     def _normalised(self, texts: pa.Array) -> pa.Array:
+        if self._rules:
+            return normalised(texts, self._rules)
         assert not isinstance(self.reference, JsonTokenizer)
-        normalised = pa.array(
-            map(self.reference.normalize, texts.cast(pa.large_binary()).to_pylist()), pa.large_binary()
-        )
-        return normalised.view(pa.large_string())
+        each = map(self.reference.normalize, texts.cast(pa.large_binary()).to_pylist())
+        return pa.array(each, pa.large_binary()).view(pa.large_string())
 
     def _encode_slowly(self, texts: pa.Array) -> tuple[Tokens, Offsets]:
         if isinstance(self.reference, JsonTokenizer):
