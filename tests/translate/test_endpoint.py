@@ -126,7 +126,7 @@ def test_an_error_that_only_one_chunk_meets_costs_its_document_and_not_the_run(s
 @pytest.mark.parametrize("tag", ["tl", "fil"])
 def test_a_language_is_spelt_as_the_articles_spell_it(tag):
     settings = TranslateSettings(source_lang="nb", target_lang=tag)
-    sentences = ["Regjeringen har lagt fram et forslag om å bygge en ny bro over elva."]
+    sentences = ["Jeg vet ikke hva hun mener, men hvordan kan noen være så sikker på dette hver eneste uke?"]
     sentences += ["Ang pamahalaan ay nagpanukala ng pagtatayo ng bagong tulay sa ibabaw ng ilog."]
     assert identifier(None)(sentences) == [settings.source_lang, settings.target_lang]
 
