@@ -13,15 +13,29 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
-from tempfile import gettempdir
+from tempfile import TemporaryDirectory, gettempdir
+from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.corpus import write_corpus
 from benchmarks.measuring import ZXELL, Cost, measure
+from benchmarks.users_route import write_dump, write_usual_model
 from zxell_assets.project.folder import Project
 from zxell_assets.store.certificates import latest_attempts
 
-PARTS = ("demo", "real", "large", "short")
+PARTS = ("demo", "real", "large", "dump", "short", "first", "report")
+USUAL_PARTS = ("demo", "real", "large", "dump", "first", "report")
+HEADLINES = {
+    "large: times as fast as SentencePiece": "Large corpus, against SentencePiece",
+    "dump: times as fast as SentencePiece": "A gzipped mysqldump with an nmt_nfkc model",
+    "real: times as fast as SentencePiece": "The real news, tokenizer given",
+    "real, with tokenizer training: times as fast as SentencePiece": "The real news, training the tokenizer too",
+    "large: times its filter, signatures and tokenizer": "Large, against datatrove",
+    "large, one worker: times the full build": "Two workers against one",
+    "real, nothing changed: s": "Seconds for a run with nothing to do",
+    "first: s for compiling": "Seconds that compiling adds to the first run",
+    "report: s": "Seconds for model_report after a short run of S",
+}
 
 
 class Suite:
@@ -38,10 +52,11 @@ class Suite:
         self.commands("demo")
 
     def real(self) -> None:
-        self.build("real, with tokenizer training", self.options.news)
+        label = "real, with tokenizer training"
+        self.compare(label, self.build(label, self.options.news), with_datatrove=False)
         self.update("real, nothing changed")
         self.commands("real")
-        self.compare("real", self.build("real", self.options.news, *self.usual))
+        self.compare("real", self.build("real", self.options.news, *self.usual), with_datatrove=False)
 
     def large(self) -> None:
         large, tenth, new = self.corpus("large", 1), self.corpus("large", 0.1), self.corpus("new", 0.01, seed=1)
@@ -57,6 +72,26 @@ class Suite:
             "a tenth": self.build("large, a tenth", tenth, *self.usual),
         }.items():
             self.note(f"large, {label}: times the full build", cost.seconds / full.seconds)
+
+    def dump(self) -> None:
+        dump, model = self.scratch / f"dump-{self.options.megabytes}.sql.gz", self.scratch / "nmt_nfkc.model"
+        if not dump.exists():
+            write_dump(self.corpus("large", 1), dump)
+        if not model.exists():
+            write_usual_model(self.options.news, model)
+        self.compare("dump", self.build("dump", dump, f"tokenizer.model={model}", "shards.train=8"), False)
+
+    def first(self) -> None:
+        """With no compiled loops at hand, and then with them."""
+        with TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+            first, second = (self.build(label, self.options.news, *self.usual) for label in ("first", "second"))
+        self.note("first: s for compiling", first.seconds - second.seconds)
+
+    def report(self) -> None:
+        settings = flags((*self.usual, "train.steps=10", "train.batch_size=4"))
+        self.build("real", self.options.news, *self.usual)
+        measure([ZXELL, "run", "-C", self.folder, "--until", "s_baseline_checkpoint", *settings])
+        self.note("report: s", measure([ZXELL, "run", "-C", self.folder, *settings]).seconds)
 
     def short(self) -> None:
         self.build("short", self.corpus("short", 0.8, longest=260), *self.usual)
@@ -91,10 +126,10 @@ class Suite:
             self.note(f"{label}: s for {asset}", (ends[asset] - ends[last]).total_seconds())
         return cost
 
-    def compare(self, label: str, ours: Cost) -> None:
+    def compare(self, label: str, ours: Cost, with_datatrove: bool = True) -> None:
         project = Project.open(self.folder)
         self.note(f"{label}: times as fast as SentencePiece", peers.sentencepiece_seconds(project) / ours.seconds)
-        if self.options.datatrove:
+        if self.options.datatrove and with_datatrove:
             cpu = peers.datatrove_cpu_seconds(self.options.datatrove, project)
             self.note(f"{label}: times datatrove's tokenizer", cpu["tokenizer"] / ours.cpu_seconds)
             self.note(f"{label}: times its filter, signatures and tokenizer", sum(cpu.values()) / ours.cpu_seconds)
@@ -120,12 +155,12 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=2000)
     parser.add_argument("--datatrove", metavar="PYTHON", help="An interpreter with datatrove[processing] and spacy.")
     parser.add_argument("--scratch", type=Path, default=Path(gettempdir()) / "zxell-benchmark")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=USUAL_PARTS)
     parser.add_argument("--rounds", type=int, default=3, help="Each ratio is taken within one round.")
     options = parser.parse_args()
     suite = Suite(options)
     # Trains the tokenizer that the later builds are given, and compiles the loops.
-    suite.build("first", options.news)
+    suite.build("warming up", options.news)
     shutil.copy(suite.folder / "data" / "shards" / "tokenizer.model", suite.model)
     suite.figures.clear()
     for _ in range(options.rounds):
@@ -133,6 +168,10 @@ def main() -> None:
             getattr(suite, part)()
     print(f"{f'{os.process_cpu_count()} cores, {options.rounds} rounds':70}{'median':>9}{'least':>9}{'most':>9}")
     for name, values in suite.figures.items():
+        print(f"{name:70}{statistics.median(values):9.2f}{min(values):9.2f}{max(values):9.2f}")
+
+    print()
+    for name, values in ((HEADLINES[name], suite.figures[name]) for name in HEADLINES if name in suite.figures):
         print(f"{name:70}{statistics.median(values):9.2f}{min(values):9.2f}{max(values):9.2f}")
 
 

@@ -85,10 +85,11 @@ def evaluate(
     device: str = "auto",
     rivals: tuple[RunState, ...] = (),
     advance: Advance = lambda tokens: None,
+    share: float = 1,
 ) -> SplitScores:
     """Score every token of the split once, leaving out the articles that the run, or any of `rivals`, trained on.
 
-    `advance` is told how many more tokens have been scored.
+    `advance` is told how many more tokens have been scored. `share` takes a sample of each language's articles.
     """
     reuse_freed_memory()
     articles = _in_tokens_of(run, corpus, articles_of(corpus, split))
@@ -99,6 +100,7 @@ def evaluate(
         corrected = each.may_know_held_out_text(corpus.index)
         kept &= np.array([not is_among(article.tokens, seen, or_corrected=corrected) for article in theirs], bool)
     groups = by_language([articles[number] for number in np.flatnonzero(kept)], corpus.index.languages)
+    groups = {language: group[:: round(1 / share)] for language, group in groups.items()}
     hardware, tokenizer = hardware_to_run(run.shape, device), load_tokenizer(run)
     model = load_model(run, hardware.device)
     languages: dict[str, list[Score]] = {}

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -6,8 +7,9 @@ import dagster as dg
 import pytest
 
 from tests.conftest import ROOT
-from tests.projects import Folder
+from tests.projects import Folder, news
 from zxell_assets.defs.definitions import definitions_of
+from zxell_assets.defs.instance import open_instance
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
 
@@ -87,3 +89,13 @@ main()
     with dg.DagsterInstance.from_config(str(built.path / "data" / "dagster")) as instance:
         shown = instance.get_latest_materialization_event(dg.AssetKey("shard_index")).asset_materialization.metadata
     assert "data:image/png" in shown["compression"].value
+
+
+def test_a_stage_tells_the_runs_log_how_far_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr("zxell_assets.defs.progress.SHORTEST_PAUSE_S", 0)
+    folder = Folder.create(tmp_path)
+    folder.write("more", news(seed=1))
+    folder.run("raw_articles")
+    with open_instance(folder.open()) as instance:
+        messages = [entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id)]
+    assert any(re.fullmatch(r"Reading sources: \d\d%, about 0:00:\d\d left", message) for message in messages)

@@ -153,3 +153,14 @@ def test_the_command_and_the_definitions_import_no_torch():
         "import zxell_assets.defs.definitions; sys.exit(str(heavy) if heavy else 'torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_report_that_would_outlast_its_run_scores_a_sample_and_says_so(reported, tmp_path, monkeypatch):
+    monkeypatch.setattr("zxell_assets.training.model_report._QUICK_FLOPS", {"cpu": 1e9})
+    folder = reported.copy(tmp_path / "project")
+    (folder.path / "data/store/manifests/model_report.json").unlink()
+    folder.run("model_report")
+    whole, sample = (json.loads((each.path / "data/runs/first/report.json").read_text()) for each in (reported, folder))
+    assert sample["test"]["languages"].keys() == whole["test"]["languages"].keys()
+    assert 0 < sample["scores"][-1]["tokens"] < whole["scores"][-1]["tokens"] / 2
+    assert "On one in" in (folder.path / "data/runs/first/model_card.md").read_text()

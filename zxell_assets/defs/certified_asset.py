@@ -15,6 +15,7 @@ import dagster as dg
 from zxell_assets.defs.history import CERTIFIED, check_of
 from zxell_assets.defs.jobs import OUR_TAG
 from zxell_assets.defs.metadata import check_result, describe
+from zxell_assets.defs.progress import with_logged_progress
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import lineage
 from zxell_assets.show import alerts
@@ -81,7 +82,7 @@ def certified_asset(
 
 def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> Iterator[Any]:
     try:
-        manifest, rebuilt = stage(project, context)
+        manifest, rebuilt = stage(with_logged_progress(project, context.log.info), context)
         _alert_checks(project, manifest, context.run.run_id)
         if manifest.failures or _is_time_to_report(project, context):
             refresh_report(project)

@@ -35,7 +35,7 @@ def s_baseline_checkpoint(project: Project, context: dg.AssetExecutionContext) -
 
 @certified_asset("model", pool="training", kinds={"pytorch"})
 def model_report(project: Project, context: dg.AssetExecutionContext) -> Build:
-    """Perplexity and bits per byte on all of val and test, curves, samples, summaries' chrF and a model card."""
+    """Perplexity and bits per byte on val and test, curves, samples, summaries' chrF and a model card."""
     build = materialize(project, "model_report", report_on_model, hold_lock=False)
     context.add_asset_metadata({"curves": _picture(store_of(project).read(build.manifest.files["curves"][0]))})
     return build

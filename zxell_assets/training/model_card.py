@@ -29,6 +29,7 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         for name, each in chain.items()
     ]
     overruled = chain["cleaned_articles"].facts.get("overruled")
+    step = round(1 / report["share_scored"])
     origin = f"annealed from the checkpoint {run.parent_sha256[:16]}" if run.parent_sha256 else "trained from scratch"
     parts = [
         f"# {as_text(run.folder.name)}",
@@ -37,7 +38,7 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         f"zxell, on {run.tokens:,} tokens. It continues text and follows no instructions. What it writes may be false, "
         "and may repeat its sources. Start a prompt with the EOS token to have it read as the start of an article.",
         "## Scores",
-        "On every token of val and test."
+        ("On every token of val and test." if step == 1 else f"On one in {step:,} of the articles of val and test.")
         + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
         markdown_table(report["scores"]),
         *([markdown_table(report["scores_by_source"])] if report["scores_by_source"] else []),

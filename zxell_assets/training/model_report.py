@@ -1,6 +1,7 @@
 """`model_report`: how good the model is, what it writes, and where it came from."""
 
 import json
+import math
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,11 @@ from zxell_model.scores import Score
 
 REPORT_FILE = "report.json"
 PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80
+# In tokens. To score one takes half as long as to train on one, and the summaries take about as long again.
+_SHARE_OF_THE_RUN = 0.1
+# A few seconds' work, which even the shortest run's report may take.
+_QUICK_FLOPS = {"cpu": 1.5e12, "cuda": 3e14}
+_CONTEXTS_FOR_A_SUMMARY = 4
 
 
 def report_on_model(project: Project, upstream: Chain) -> Outcome:
@@ -40,14 +46,18 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
     is_seen = partial(is_among, hashes=seen, or_corrected=run.may_know_held_out_text(corpus.index))
     held_out = [each for each in held_out if not is_seen(np.array(tokenizer.encode(each.text, add_eos=True)))]
     tokens = corpus.index.tokens_by_language("val").total() + corpus.index.tokens_by_language("test").total()
-    with project.progress("Scoring val and test", tokens) as advance:
-        val, test = (evaluate(run, corpus, split, device, advance=advance) for split in ("val", "test"))
     model = load_model(run, choose_device(device))
-    chrf, summaries = score_summaries(model, tokenizer, held_out)
+    allowance = max(_SHARE_OF_THE_RUN * run.tokens, _QUICK_FLOPS[model.head.device.type] / (2 * run.parameters))
+    share = 1 / math.ceil(max(1, tokens / allowance))
+    with project.progress("Scoring val and test", share * tokens) as advance:
+        val, test = (evaluate(run, corpus, split, device, advance=advance, share=share) for split in ("val", "test"))
+    summarised = allowance / (_CONTEXTS_FOR_A_SUMMARY * run.shape.context * max(1, len(test.languages)))
+    chrf, summaries = score_summaries(model, tokenizer, held_out, math.ceil(summarised))
     prompts = {article.language: _opening(article.text) for article in reversed(held_out)}
     facts: dict[str, Any] = {
         "scores": [row for each in (val, test) for row in _rows(each.split, "lang", each.with_all)],
         "scores_by_source": [row for each in (val, test) for row in _rows(each.split, "source", each.sources)],
+        "share_scored": share,
         "articles_left_out": val.left_out + test.left_out,
         "summaries": chrf,
         "samples": [

@@ -63,13 +63,13 @@ def _cleaned(raw: Any) -> list[str]:
 
 
 def score_summaries(
-    model: Decoder, tokenizer: Tokenizer, articles: list[Described]
+    model: Decoder, tokenizer: Tokenizer, articles: list[Described], most_in_a_language: int
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """chrF for each language that has descriptions, and every summary."""
     groups: dict[str, list[dict[str, str]]] = defaultdict(list)
     for article in articles:
         usable = SHORTEST_DESCRIPTION <= len(article.description) < len(article.body)
-        if usable and len(groups[article.language]) < ARTICLES_PER_LANGUAGE:
+        if usable and len(groups[article.language]) < min(most_in_a_language, ARTICLES_PER_LANGUAGE):
             summaries = {"model": _summarise(model, tokenizer, article), "lead": lead_sentences(article.body)}
             about = {"id": article.id, "lang": article.language, "description": article.description}
             groups[article.language].append(about | summaries)
