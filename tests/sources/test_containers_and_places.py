@@ -88,10 +88,10 @@ def test_a_wiki_gives_its_articles_prose(tmp_path):
         "{{Infobox|a=1}}\n''Tide'' is the [[sea level|rise]] of {{convert|3|m}}.<ref>A book</ref>\n"
         "[[File:A.png|thumb|A picture]]\n== Causes ==\nThe [[Moon]] pulls.\n== Notes ==\n{{reflist}}\n[[Category:Sea]]"
     )
-    pages = [("Tide", 0, text, ""), ("Tides", 0, "#REDIRECT [[Tide]]", "<redirect/>"), ("Talk:Tide", 1, PROSE, "")]
-    (row,), _ = read_file(tmp_path, "wiki.xml", formats.wiki_dump(pages))
+    pages = [("Tides", 0, "#REDIRECT [[Tide]]", "<redirect/>"), ("Tide", 0, text, ""), ("Talk:Tide", 1, PROSE, "")]
+    (row,), _ = read_file(tmp_path, "wiki.xml", formats.wiki_dump(pages).replace('lang="en"', 'lang="sco"'))
     assert row["content"] == "Tide is the rise of 3 m.\n\nCauses\nThe Moon pulls."
-    assert (row["title"], row["lang"], row["url"]) == ("Tide", "en", "https://example.org/wiki/Tide")
+    assert (row["title"], row["lang"], row["url"]) == ("Tide", "sco", "https://example.org/wiki/Tide")
 
 
 def test_a_page_is_read_in_the_encoding_that_it_declares(tmp_path):

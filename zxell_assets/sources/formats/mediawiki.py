@@ -36,6 +36,7 @@ def read(reading: Reading) -> Iterator[Item]:
     unwanted, base, number = {"file", "image", "category"}, "", 0
     try:
         _, root = next(events)
+        language = root.get(_LANGUAGE)
         for element in (element for event, element in events if event == "end"):
             tag = element.tag.rpartition("}")[2]
             if tag == "base":
@@ -55,7 +56,7 @@ def read(reading: Reading) -> Iterator[Item]:
                         id=element.findtext("{*}id"),
                         title=title,
                         url=base and f"{base}/{title.replace(' ', '_')}",
-                        lang=root.get(_LANGUAGE),
+                        lang=language,
                         pub_date=revisions[-1].findtext("{*}timestamp"),
                         content=prose_of(revisions[-1].findtext("{*}text", ""), unwanted),
                     )
