@@ -1,6 +1,6 @@
 """Sampled softmax (Jean et al., 2015): a step scores its own targets and a sample of the rest of the vocabulary."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,11 @@ from zxell_model.corpus import Tokens
 
 # Fast matrix kernels work in tiles, and choose their plan anew for each size that they meet.
 SIZE_MULTIPLE = 512
+# Beside the blocks of S, so many rows cost little.
+FEWEST_SAMPLED = 2048
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(NamedTuple):
     ids: NDArray[np.int64]
     """The pieces that are scored, in order."""
     offsets: NDArray[np.float32]
@@ -21,12 +22,12 @@ class Candidates:
     """For each piece of the vocabulary that is scored, its position in `ids`."""
 
 
-def candidates_for(targets: Tokens, vocab_size: int, sampled: int, seed: list[int]) -> Candidates | None:
-    """The targets and at least `sampled` other pieces. None where that would be most of the vocabulary."""
+def candidates_for(targets: Tokens, vocab_size: int, seed: list[int]) -> Candidates | None:
+    """The targets and some other pieces. None where that would be most of the vocabulary."""
     scored = np.zeros(vocab_size, bool)
     scored[targets] = True
     others = np.flatnonzero(~scored)
-    sampled += -(vocab_size - len(others) + sampled) % SIZE_MULTIPLE
+    sampled = FEWEST_SAMPLED + -(vocab_size - len(others) + FEWEST_SAMPLED) % SIZE_MULTIPLE
     if 2 * sampled > len(others):
         return None
     # Evenly spaced, since ids run from common pieces to rare ones.

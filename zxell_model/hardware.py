@@ -6,6 +6,7 @@ import platform
 import re
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,11 +38,14 @@ class Hardware:
     def autocast(self, enabled: bool = True) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled and self.dtype == torch.bfloat16)
 
+    def copy_of(self, array: NDArray[Any]) -> Tensor:
+        if self.device.type == "cuda":  # A copy from unpinned memory would wait for the step before.
+            return torch.from_numpy(array).pin_memory().to(self.device, non_blocking=True)
+        return torch.from_numpy(array)
+
     def micro_batches(self, windows: NDArray[np.uint16]) -> list[tuple[Tensor, Tensor]]:
         """Inputs and targets on the device, from rows of context + 1 tokens."""
-        tokens = torch.from_numpy(windows.astype(np.int64))
-        if self.device.type == "cuda":  # A copy from unpinned memory would wait for the step before.
-            tokens = tokens.pin_memory().to(self.device, non_blocking=True)
+        tokens = self.copy_of(windows.astype(np.int64))
         return [(part[:, :-1], part[:, 1:]) for part in tokens.split(self.micro_batch_size)]
 
 
@@ -80,25 +84,25 @@ def choose_device(name: str) -> torch.device:
     if name == "cpu":
         return torch.device("cpu")
     # Where several processes train on a machine, each has a GPU of its own.
-    device = torch.device("cuda", int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0")))
+    number = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-        fault = _fault_of(device) if device.index < gpus else None
+        fault = _fault_of(torch.device("cuda", number)) if number < gpus else None
     if any("driver" in str(each.message) and "too old" in str(each.message) for each in warned):
         fault = f"The NVIDIA driver is too old for PyTorch {torch.__version__}. Update it."
     if name == "auto" and (fault or not gpus):
         if fault:
             tell(f"{fault} Until then, the CPU is used.")
         return torch.device("cpu")
-    if device.index >= gpus and not fault:
+    if number >= gpus and not fault:
         fault = (
-            f'The device is "{device}", but PyTorch {torch.__version__} finds {gpus} CUDA devices here. '
+            f'The device is "cuda:{number}", but PyTorch {torch.__version__} finds {gpus} CUDA devices here. '
             'Set train.device to "auto", or install a PyTorch built for CUDA.'
         )
     if fault:
         raise BadInput(fault)
-    return device
+    return torch.device("cuda", number)
 
 
 def _fault_of(device: torch.device) -> str | None:

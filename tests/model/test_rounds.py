@@ -27,7 +27,7 @@ COMMAND = [sys.executable, "-m", "zxell_model"]
 BROKEN_MACHINE = """
 from zxell_model import __main__, learner
 
-def update(self):
+def update(self, boost):
     self.model.head.data.fill_(float("nan"))
 
 learner.Learner.update = update

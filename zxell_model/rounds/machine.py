@@ -59,17 +59,17 @@ class Machine:
         """A machine with fewer rows than the round has steps takes fewer steps."""
         windows, nats, count = 0, 0.0, min(len(work.steps), len(work.rows))
         for number, rows in enumerate(np.array_split(work.rows, count)):
-            nats += len(rows) * self._step(rows, work.steps[number * len(work.steps) // count])
+            nats += len(rows) * self._step(rows, work.steps[number * len(work.steps) // count], work.boost)
             windows += len(rows)
             if work.seconds is not None and time.monotonic() - arrived > work.seconds:
                 break
         return windows, number + 1, nats / windows
 
-    def _step(self, rows: Tokens, step: int) -> float:
+    def _step(self, rows: Tokens, step: int, boost: float = 1) -> float:
         began, learner = time.monotonic(), self._learner
         learner.step = step
         loss, _ = learner.compute_gradients(rows)
-        learner.update()
+        learner.update(boost)
         value = loss.item()
         time.sleep((time.monotonic() - began) * (1 / self._time_share - 1))
         return value

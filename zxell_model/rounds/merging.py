@@ -10,7 +10,8 @@ from torch import Tensor
 from zxell_model.rounds.packing import Packed, pack
 from zxell_model.rounds.work import Update, digest_of
 
-OUTER_RATE, OUTER_MOMENTUM = 1.0, 0.5
+# DiLoCo has 0.9. In a run of 50 rounds, 0.8 already lags behind the schedule.
+OUTER_MOMENTUM = 0.4
 # So many changes are as large as the weights themselves.
 KEPT_CHANGES = 7
 # The optimisers' steps have a fixed length, so sound sizes differ only by the schedule and by chance.
@@ -38,7 +39,7 @@ class SharedWeights:
         for delta, count in zip(deltas, windows, strict=True):
             mean.add_(delta, alpha=count / sum(windows))
         self._momentum.mul_(OUTER_MOMENTUM).add_(mean)
-        change = pack(OUTER_RATE * mean.add(self._momentum, alpha=OUTER_MOMENTUM), self._owed)
+        change = pack(mean.add(self._momentum, alpha=OUTER_MOMENTUM), self._owed)
         # A new tensor, since the old one may still be on its way to a machine.
         self.weights, self.version = self.weights + change.unpacked(), self.version + 1
         self._changes.append(change)
