@@ -12,7 +12,6 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import tomlkit
-from sentencepiece import SentencePieceProcessor
 
 from zxell_assets.corpus.cleaning import clean_and_check
 from zxell_assets.corpus.duplicates.stage import remove_duplicates
@@ -29,7 +28,8 @@ from zxell_assets.tokens.shards.stage import has_shards, write_shards
 from zxell_assets.tokens.tokenizer.stage import make_tokenizer
 from zxell_assets.training.stage import build_checkpoint
 from zxell_model.errors import Blocked
-from zxell_model.shard_format import TOKEN, read_index
+from zxell_model.shard_format import TOKEN, read_index, tokenizer_in
+from zxell_model.tokenizing import open_tokenizer
 
 ZXELL = str(Path(sys.executable).with_name("zxell"))
 SETTINGS = {
@@ -142,7 +142,7 @@ class Folder:
         return {path.name: path.read_bytes() for path in sorted(self.shards_dir.glob("[!.]*"))}
 
     def tokenizer(self):
-        return SentencePieceProcessor(model_file=str(self.shards_dir / "tokenizer.model"))
+        return open_tokenizer(tokenizer_in(self.shards_dir).read_bytes())
 
     def encoded(self, split=None):
         """Each article's ids, without its EOS."""

@@ -10,18 +10,22 @@ from tests.incident import HOSTILE, NO_RESCUE, dumps
 from tests.projects import Folder, news
 from zxell_model.errors import Blocked
 
+PHONE_WIDTH = 390
 PLOTS = {"language_mix", "article_lengths", "articles_by_month", "compression"}
 
 
 @contextmanager
 def report_of(folder):
-    """Every report stands alone and has all its plots."""
+    """Every report stands alone, has all its plots and fits a phone."""
     with browsing() as page:
         page.goto(address := folder.open().report.as_uri())
         assert page.requested == [address]
         drawn = page.evaluate("[...document.images].filter(image => image.naturalWidth).map(image => image.alt)")
         assert set(drawn) == PLOTS
         yield page
+        page.set_viewport_size({"width": PHONE_WIDTH, "height": 800})
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE_WIDTH
 
 
 def test_a_clean_corpus_shows_its_funnel_plots_and_splits(built):
