@@ -1,14 +1,18 @@
 """`zxell run`."""
 
 import signal
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zxell_assets.cli.options import Folder, Overrides, open_project
+from zxell_model.errors import BadInput
 
 if TYPE_CHECKING:
     from zxell_assets.project.folder import Project
+
+_WORKERS_MODULES = ("zxell_assets.sources.stage", "zxell_assets.sources.batches", "zxell_assets.corpus.passes")
 
 
 def run(
@@ -42,7 +46,7 @@ def _carry_out(
     project: Project, assets: list[str], shards: tuple[str, str], *, may_be_idle: bool = False, **options: bool
 ) -> None:
     from zxell_assets.cli.summary import show_summary
-    from zxell_assets.project.workers import collect_rarely
+    from zxell_assets.project.workers import collect_rarely, start_workers
     from zxell_assets.show.idle import finish_if_idle
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -50,6 +54,20 @@ def _carry_out(
     if may_be_idle and finish_if_idle(project, assets):
         show_summary(project, dict.fromkeys(assets, False))
         return
+    if "raw_articles" in assets and _is_a_large_first_build(project):
+        start_workers(project, _WORKERS_MODULES)
     from zxell_assets.defs.launch import launch
 
     show_summary(project, launch(project, assets, shards, **options))
+
+
+def _is_a_large_first_build(project: Project) -> bool:
+    from zxell_assets.project.workers import POOL_FROM_BYTES
+    from zxell_assets.sources.watching import listings_of
+    from zxell_assets.store.parts import store_of
+
+    # The run itself tells of a source that cannot be listed, and alerts.
+    with suppress(BadInput):
+        listings = () if store_of(project).folder.exists() else listings_of(project).values()
+        return sum(file.size for listing in listings for file in listing.files) >= POOL_FROM_BYTES
+    return False

@@ -1,11 +1,13 @@
 """Running a Dagster job in this process, recorded where the web UI finds it."""
 
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from zxell_assets.defs.certified_asset import EXIT_STATUS
 from zxell_assets.defs.definitions import definitions_of
+from zxell_assets.defs.event_log import kept_open
 from zxell_assets.defs.history import prune_history
 from zxell_assets.defs.instance import open_instance
 from zxell_assets.defs.jobs import ablate, everything, shard_range
@@ -66,14 +68,12 @@ def _execute(
     config["ops"] = {asset: {"config": own} for asset, own in options.items() if asset in assets}
     with open_instance(project) as instance:
         prune_history(project, instance)
+        selection = [dg.AssetKey(asset) for asset in assets]
         try:
-            result = job.execute_in_process(
-                config,
-                instance=instance,
-                raise_on_error=False,
-                asset_selection=[dg.AssetKey(asset) for asset in assets],
-                tags=tags,
-            )
+            with kept_open(Path(instance.root_directory)):
+                result = job.execute_in_process(
+                    config, instance=instance, raise_on_error=False, asset_selection=selection, tags=tags
+                )
         except KeyboardInterrupt, dg.DagsterExecutionInterruptedError:
             raise ZxellError(_INTERRUPTED) from None
     if not result.success:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,9 +76,7 @@ def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | No
     if workers == 1 or len(tasks) == 1 or small:
         yield None
         return
-    pool = loky.get_reusable_executor(
-        workers, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD | KEEP_MEMORY
-    )
+    pool = _pool(workers)
     try:
         yield pool
     except BaseException as error:
@@ -87,6 +86,30 @@ def _executor(project: Project, tasks: Sequence[Task]) -> Iterator[Executor | No
             advice = "If memory ran out, lower compute.workers. The next run keeps the finished work."
             raise ZxellError(f"A worker process was killed. {advice}") from None
         raise
+
+
+def _pool(workers: int) -> Any:
+    import loky
+
+    environment = ONE_THREAD | KEEP_MEMORY
+    return loky.get_reusable_executor(
+        workers, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=environment
+    )
+
+
+def start_workers(project: Project, modules: Sequence[str]) -> None:
+    """They import these on the other cores, while this process is still busy with its own start."""
+    import loky
+
+    compute = project.settings.compute
+    if not compute.scheduler and (workers := compute.workers or loky.cpu_count()) > 1:
+        for _ in range(workers):
+            _pool(workers).submit(_import, modules)
+
+
+def _import(modules: Sequence[str]) -> None:
+    for name in modules:
+        import_module(name)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Each language's words and pairs of words, as hashed counts of the articles that have them."""
 
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -61,8 +63,13 @@ def count_words(
     )
     for rows, words, offsets in samples():
         _learn(words, offsets, langs[rows], channels[rows], reference[rows], witnesses[rows], tables)
-    for rows, words, offsets in samples():
+
+    def look_up(part: tuple[slice, Words, Offsets]) -> None:
+        rows, words, offsets = part
         _look_up(words, offsets, langs[rows], channels[rows], reference[rows], common, tables, counts[rows])
+
+    with ThreadPoolExecutor(threads := os.process_cpu_count()) as pool:
+        list(pool.map(look_up, samples(), buffersize=threads))
     return counts
 
 
