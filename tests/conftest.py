@@ -37,13 +37,21 @@ def pytest_addoption(parser):
 @pytest.fixture
 def s3(monkeypatch):
     import boto3
+    import flask
     from moto.server import create_backend_app
 
     from tests.share.servers import serving
 
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    with serving(create_backend_app("s3")) as address:
+    app = create_backend_app("s3")
+
+    @app.before_request
+    def refuse_what_r2_does():
+        if {"x-amz-copy-source", "x-amz-checksum-algorithm"} <= {name.lower() for name, _ in flask.request.headers}:
+            flask.abort(501)
+
+    with serving(app) as address:
         values = {"ENDPOINT_URL": address, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test"}
         values |= {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
         for name, value in values.items():

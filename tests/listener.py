@@ -1,6 +1,7 @@
 """A real HTTP server on loopback that takes alerts."""
 
 import json
+import math
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,9 +12,9 @@ SECRET = "t0ken-that-is-secret"
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        refused = self.server.refusals > 0
+        refused = self.server.refusals > 0 or len(alert["message"]) > self.server.longest
         if refused:
-            self.server.refusals -= 1
+            self.server.refusals = max(0, self.server.refusals - 1)
         else:
             self.server.alerts.append(alert)
         self.send_response(503 if refused else 200)
@@ -28,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
 def listening():
     """The server has `url`, `alerts`, and `refusals`: how many of the next requests it turns down."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.alerts, server.refusals = [], 0
+        server.alerts, server.refusals, server.longest = [], 0, math.inf
         server.url = f"json://user:{SECRET}@127.0.0.1:{server.server_port}/{SECRET}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -13,3 +14,13 @@ def test_stored_machine_code_is_reused_until_a_kernel_in_another_file_changes(tm
 
     (tmp_path / "caller.py").write_text(CALLER)
     assert [answer_and_reuse(value) for value in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_where_no_folder_can_keep_machine_code_it_is_compiled_all_the_same(tmp_path):
+    (tmp_path / "callee.py").write_text(CALLEE.format(7))
+    (tmp_path / "__pycache__").touch()  # A file in a folder's place stops root too.
+    nowhere = str(tmp_path / "__pycache__" / "home")
+    environment = {**os.environ, "HOME": nowhere, "XDG_CACHE_HOME": nowhere, "NUMBA_CACHE_DIR": ""}
+    command = [sys.executable, "-c", "from callee import answer; print(answer())"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr.count("NUMBA_CACHE_DIR")) == ("7\n", 1)

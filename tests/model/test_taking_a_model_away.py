@@ -5,6 +5,7 @@ import random
 import pytest
 import sentencepiece
 import torch
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from typer.testing import CliRunner
@@ -12,7 +13,7 @@ from typer.testing import CliRunner
 from zxell_model.__main__ import app
 from zxell_model.checkpoint import load_model
 from zxell_model.errors import BadInput
-from zxell_model.export import export
+from zxell_model.export import export, texts_that_differ
 from zxell_model.presets import PRESETS, Shape
 from zxell_model.runs import load_tokenizer
 from zxell_model.sampling import continue_text, generate
@@ -74,6 +75,27 @@ def test_the_exported_tokenizer_gives_our_ids_in_four_languages(kind, rule):
     for text in texts[100:] + (ODD if kind == "bpe" else []):
         assert theirs.encode(text).ids == ours.encode(text)
         assert theirs.decode(ours.encode(text)) == ours.decode(ours.encode(text))
+
+
+@pytest.mark.parametrize("fault", ["spaces as suffixes", "unused pieces"])
+def test_a_tokenizer_whose_plain_text_would_get_other_ids_is_refused(tokenizer, fault):
+    model = ModelProto.FromString(tokenizer)
+    if fault == "unused pieces":
+        model.pieces[20].type = model.pieces[20].UNUSED
+    else:
+        model.trainer_spec.treat_whitespace_as_suffix = True
+    with pytest.raises(BadInput, match=fault):
+        tokenizer_json(model.SerializeToString())
+
+
+@pytest.mark.parametrize(("rule", "differs"), [("identity", False), ("nmt_nfkc", True)])
+def test_the_export_names_the_rare_texts_that_get_other_ids(rule, differs):
+    model, options = io.BytesIO(), {"model_type": "bpe", "byte_fallback": True, "vocab_size": 420, "minloglevel": 2}
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(SENTENCES), model_writer=model, normalization_rule_name=rule, **options
+    )
+    differing = texts_that_differ(sentencepiece.SentencePieceProcessor.from_proto(model.getvalue()))
+    assert ["ｶﾞ" in text for text in differing] == [True] * differs
 
 
 def test_sampling_with_the_cache_equals_sampling_without(run):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.commands import invoke
+from zxell_assets.share.export import formats
 from zxell_model.errors import BadInput, Blocked
 
 
@@ -34,6 +35,14 @@ def test_llmc_gets_each_shard_behind_its_header(built):
         tokens = built.shard_bytes()[path.name]
         assert np.fromfile(path, np.int32, 256).tolist() == [20240520, 1, len(tokens) // 2, *[0] * 253]
         assert path.read_bytes()[1024:] == tokens
+
+
+def test_a_shard_that_llmc_could_not_seek_through_is_cut(built, monkeypatch):
+    assert 1024 + 2 * formats._LLMC_MOST_TOKENS < 2**31
+    monkeypatch.setattr(formats, "_LLMC_MOST_TOKENS", 30_000)
+    parts = [path.read_bytes() for path in sorted(export(built, "llm.c").glob("train_000*.bin"))]
+    assert len(parts) > 1 and all(np.frombuffer(part, np.int32, 3)[2] == len(part[1024:]) // 2 for part in parts)
+    assert b"".join(part[1024:] for part in parts) == built.shard_bytes()["train_000.bin"]
 
 
 def test_megatrons_index_points_at_every_article(built):

@@ -123,3 +123,13 @@ def test_several_senders_at_once_deliver_an_alert_once(built, listener):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(report, range(8)))
     assert len(listener.alerts) == 1
+
+
+@pytest.mark.parametrize("longest", [2_000, 32_768], ids=["less than the service states", "what it states"])
+def test_a_long_alert_is_split_and_one_that_is_refused_holds_back_no_other(built, listener, longest):
+    listener.longest = longest
+    alerts.alert_failed_run(built.open(), "long", "word " * 10_000)
+    alerts.alert_failed_run(built.open(), "short", "The disk is full.")
+    waiting, messages = alerts.deliver(built.open()), [alert["message"] for alert in listener.alerts]
+    assert "The disk is full." in messages[-1]
+    assert (waiting, "".join(messages).count("word")) == ((1, 0) if longest == 2_000 else (0, 10_000))

@@ -66,7 +66,7 @@ def test_the_card_leads_back_to_the_sources_and_keeps_their_text_inert(reported)
         manifest = read_manifest(store, asset)
         assert manifest.content[:16] in card
         assert all(f"| {check.name} | " in card.replace("\\", "") for check in manifest.checks)
-    assert "| archive.jsonl |" in card
+    assert "| archive.jsonl |" in card and "add_space_prefix=bool:false" in card
     assert str(reported.path) not in card
     assert r"\|\[x\](y)" in card
     assert not re.search(r"(?<!\\)<", card)

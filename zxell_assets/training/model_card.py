@@ -37,6 +37,8 @@ def model_card(run: RunState, chain: Chain, report: Facts, notice: str | None) -
         f"{shape.width:,}, a context of {shape.context:,} tokens and {run.vocab_size:,} pieces. It was {origin} with "
         f"zxell, on {run.tokens:,} tokens. It continues text and follows no instructions. What it writes may be false, "
         "and may repeat its sources. Start a prompt with the EOS token to have it read as the start of an article.",
+        "With zxell's own tokenizer, run a GGUF conversion with "
+        "`--override-kv tokenizer.ggml.add_space_prefix=bool:false`, or llama.cpp puts a space before the prompt.",
         "## Scores",
         ("On every token of val and test." if step == 1 else f"On one in {step:,} of the articles of val and test.")
         + (f" {left_out:,} articles that the model had trained on are left out." if left_out else ""),
