@@ -25,7 +25,7 @@ def write_dump(corpus: Path, target: Path) -> None:
 
         def insert(table: str, rows: list[tuple[object, ...]]) -> None:
             for some in batched(rows, _ROWS_IN_A_STATEMENT, strict=False):
-                values = ",".join(escape_item(row, "utf8") for row in some)
+                values = ",".join(f"({','.join(escape_item(cell, 'utf8') for cell in row)})" for row in some)
                 dump.write(f"INSERT INTO {table} VALUES {values};\n".encode())
 
         insert("feed_channels (id, language)", [(number, lang) for (_, lang), number in channels.items()])
