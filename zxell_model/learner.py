@@ -7,13 +7,12 @@ import torch
 from torch import Tensor
 
 from zxell_model import team
-from zxell_model.candidates import Candidates, candidates_for
 from zxell_model.compiling import RunBlock, block_runner, keep_compiled_code
 from zxell_model.corpus import Tokens
 from zxell_model.errors import BadInput
 from zxell_model.hardware import Hardware
+from zxell_model.loss import loss_and_gradients
 from zxell_model.model import Decoder
-from zxell_model.output_layer import OutputLayer
 from zxell_model.presets import Shape
 from zxell_model.recipes import ANNEALING_SHARE, RECIPES, annealing
 from zxell_model.settings import TrainSettings
@@ -60,8 +59,7 @@ class Learner:
 
     def compute_gradients(self, batch: Tokens) -> tuple[Tensor, Tensor]:
         """The mean loss and the gradient's norm. They stay on the device, since reading one would stall a GPU."""
-        candidates = self._candidates(batch[:, 1:])
-        while not self._fits(team.own_rows(batch), candidates):
+        while not self._fits(team.own_rows(batch)):
             self._halve_micro_batch()
         team.add_up(self._sums)
         self._sums /= batch[:, 1:].size
@@ -85,23 +83,17 @@ class Learner:
         for optimiser in self.optimisers:
             optimiser.state.clear()
 
-    def _candidates(self, targets: Tokens) -> Candidates | None:
-        settings = self.settings
-        if settings.exact_softmax or self.step >= self.recipe.sampled_share * settings.steps:
-            return None
-        return candidates_for(targets, len(self.model.head), [settings.seed, self.step])
-
-    def _fits(self, rows: Tokens, candidates: Candidates | None) -> bool:
+    def _fits(self, rows: Tokens) -> bool:
         self._sums.zero_()
+        head = self.model.head.detach().to(self.hardware.dtype)
         try:
-            output = OutputLayer(self.model.head, self.hardware, candidates)
             for inputs, targets in self.hardware.micro_batches(rows):
-                self._add_gradients(inputs, targets, output)
+                self._add_gradients(inputs, targets, head)
         except torch.OutOfMemoryError:
             return False
         return True
 
-    def _add_gradients(self, inputs: Tensor, targets: Tensor, output: OutputLayer) -> None:
+    def _add_gradients(self, inputs: Tensor, targets: Tensor, head: Tensor) -> None:
         """The tied embeddings stay outside autograd, which would make two more tensors of their size for each call."""
         model = self.model
         x = embedded = model.head.detach()[inputs].requires_grad_()
@@ -109,10 +101,10 @@ class Learner:
             for block in model.blocks:
                 x = self._run_block(block, x, model.turns)
             hidden = model.norm(x)
-        loss, hidden_gradient = output.learn(hidden, targets)
+        loss, hidden_gradient, head_gradient = loss_and_gradients(hidden, head, targets)
         hidden.backward(hidden_gradient)
         assert model.head.grad is not None and embedded.grad is not None
-        model.head.grad.index_add_(0, inputs.flatten(), embedded.grad.flatten(0, 1))
+        model.head.grad.add_(head_gradient).index_add_(0, inputs.flatten(), embedded.grad.flatten(0, 1))
         self._loss += loss
 
     def _halve_micro_batch(self) -> None:

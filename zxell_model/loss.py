@@ -5,23 +5,21 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-# Fewer rows would leave the matrix units waiting for the output layer's weights.
-_ROWS_MULTIPLE = 1024
+_CPU_ROWS, _ROWS_MULTIPLE = 1024, 256
+# A card of 2 GB must hold two chunks beside the model.
 _CHUNKS_IN_A_CARD = 32
 
 
 @torch.no_grad()
-def loss_and_gradients(
-    hidden: Tensor, head: Tensor, targets: Tensor, offsets: Tensor | None = None
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The summed cross-entropy of `hidden @ head.T + offsets`, and its gradients, in `head`'s type.
+def loss_and_gradients(hidden: Tensor, head: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The summed cross-entropy of `hidden @ head.T`, and its gradients for both. Products are in `head`'s type.
 
     The gradients are taken while a chunk's probabilities are at hand, so nothing is computed twice.
     """
     states, targets = hidden.flatten(0, -2).to(head.dtype), targets.reshape(-1, 1)
     states_gradient, head_gradient = torch.empty_like(states), torch.empty_like(head)
     total = torch.zeros((), device=hidden.device)
-    for rows, losses, probabilities in _predictions(states, head, targets, offsets):
+    for rows, losses, probabilities in _predictions(states, head, targets):
         total += losses.sum()
         # The gradient of the logits is the probabilities, less 1 at the target.
         errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(head.dtype))
@@ -37,9 +35,7 @@ def token_losses(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dty
     return torch.cat([losses for _, losses, _ in chunks]).view_as(targets)
 
 
-def _predictions(
-    hidden: Tensor, head: Tensor, targets: Tensor, offsets: Tensor | None = None
-) -> Iterator[tuple[slice, Tensor, Tensor]]:
+def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
     """Each chunk's rows, losses (rows, 1) and probabilities (rows, vocabulary). The next chunk overwrites those."""
     size = min(len(hidden), _rows_at_once(head))
     # Fresh buffers of this size cost more in page faults than the softmax does.
@@ -48,10 +44,7 @@ def _predictions(
     probabilities = torch.empty_like(logits) if hidden.is_cuda else logits
     for start in range(0, len(hidden), size):
         rows, count = slice(start, start + size), min(size, len(hidden) - start)
-        if offsets is None:
-            torch.mm(hidden[rows], head.T, out=logits[:count])
-        else:
-            torch.addmm(offsets, hidden[rows], head.T, out=logits[:count])
+        torch.mm(hidden[rows], head.T, out=logits[:count])
         torch.softmax(logits[:count], -1, out=probabilities[:count])
         # A probability in bf16 is within 0.4%, so its logarithm is within 0.004: closer than a log-softmax in bf16.
         likelihoods = probabilities[:count].gather(1, targets[rows]).float()
@@ -60,6 +53,6 @@ def _predictions(
 
 def _rows_at_once(head: Tensor) -> int:
     if not head.is_cuda:
-        return _ROWS_MULTIPLE
+        return _CPU_ROWS
     room = torch.cuda.get_device_properties(head.device).total_memory // _CHUNKS_IN_A_CARD
-    return max(1, int(room) // (len(head) * head.itemsize * _ROWS_MULTIPLE)) * _ROWS_MULTIPLE
+    return max(1, int(room) // (len(head) * head.element_size() * _ROWS_MULTIPLE)) * _ROWS_MULTIPLE

@@ -26,8 +26,6 @@ class Recipe:
     initialise: Callable[[Decoder, int], None]
     """From the model and the seed."""
     max_gradient_norm: float | None
-    sampled_share: float
-    """Of the steps. The rest score the whole vocabulary, which undoes the sample's bias."""
 
 
 def _muon_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype) -> list[Optimizer]:
@@ -77,7 +75,6 @@ RECIPES: dict[RecipeName, Recipe] = {
         schedule=_flat_then_linear,
         initialise=lambda model, seed: model.initialise(seed, residual_std=0, std=0.6 / math.sqrt(model.shape.width)),
         max_gradient_norm=None,
-        sampled_share=0.85,
     ),
     "reference": Recipe(
         peak_rate=6e-4,
@@ -85,6 +82,5 @@ RECIPES: dict[RecipeName, Recipe] = {
         schedule=_warm_up_then_cosine,
         initialise=lambda model, seed: model.initialise(seed, INITIAL_STD / math.sqrt(2 * model.shape.layers)),
         max_gradient_norm=1.0,
-        sampled_share=0,
     ),
 }

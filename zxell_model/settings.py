@@ -29,8 +29,6 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """`muon` (Muon on the blocks, AdamW on the rest) or `reference` (AdamW, cosine decay, clipping)."""
     learning_rate: float | None = Field(default=None, gt=0)
     """The peak rate. Unset: 0.01 for `muon`, 0.0006 for `reference`."""
-    exact_softmax: bool = False
-    """Score the whole vocabulary at every step. By default `muon` scores a sample of it until near the end."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides the initial weights and the order of the data."""
     language_weights: dict[str, NonNegativeFloat] = {}
@@ -96,6 +94,6 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
 
     def deciding(self) -> dict[str, JsonValue]:
         """The settings that decide the weights."""
-        unused = {key for key in ("language_weights", "source_weights", "exact_softmax") if not getattr(self, key)}
+        unused = {key for key in ("language_weights", "source_weights") if not getattr(self, key)}
         unused |= {"mode", "round_steps"} if self.mode == "steps" else set()
         return self.model_dump(mode="json", exclude=_OPERATIONAL | unused, exclude_none=True)

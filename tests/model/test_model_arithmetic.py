@@ -52,25 +52,6 @@ def test_the_steps_gradients_are_those_of_autograd(corpus):
     torch.testing.assert_close([each.grad for each in model.parameters()], [each / wanted_norm for each in wanted])
 
 
-def test_a_sampled_step_estimates_the_exact_one_and_the_last_steps_are_exact(corpus, monkeypatch):
-    monkeypatch.setattr("zxell_model.candidates.FEWEST_SAMPLED", 20)
-    monkeypatch.setattr("zxell_model.candidates.SIZE_MULTIPLE", 8)
-    settings = TrainSettings(preset="tiny", steps=100, batch_size=1, precision="fp32", device="cpu")
-    batch = Loader(corpus, settings).batch(1)
-
-    def gradients(step, **changes):
-        learner = Learner(settings.model_copy(update=changes), corpus.vocab_size, choose_hardware(settings))
-        learner.step = step
-        return learner.compute_gradients(batch)[0], learner.model.head.grad
-
-    exact_loss, exact = gradients(0, exact_softmax=True)
-    losses, sampled = map(torch.stack, zip(*map(gradients, range(80)), strict=True))
-    assert (sampled[0] == 0).all(1).sum() > 100
-    assert abs(losses.mean() - exact_loss) < 0.01
-    assert (sampled.mean(0) - exact).norm() < 0.3 * (sampled[0] - exact).norm()
-    torch.testing.assert_close(gradients(99), (exact_loss, exact))
-
-
 def test_a_micro_batch_that_does_not_fit_is_halved(corpus, monkeypatch):
     settings = TrainSettings(preset="tiny", batch_size=8, precision="fp32", device="cpu")
     learner, batch = Learner(settings, corpus.vocab_size, choose_hardware(settings)), Loader(corpus, settings).batch(1)
@@ -81,7 +62,7 @@ def test_a_micro_batch_that_does_not_fit_is_halved(corpus, monkeypatch):
             raise torch.OutOfMemoryError
         return loss_and_gradients(hidden, head, targets)
 
-    monkeypatch.setattr("zxell_model.output_layer.loss_and_gradients", on_a_small_card)
+    monkeypatch.setattr("zxell_model.learner.loss_and_gradients", on_a_small_card)
     torch.testing.assert_close(learner.compute_gradients(batch), wanted)
     assert learner.hardware.micro_batch_size == 2
     room = 0

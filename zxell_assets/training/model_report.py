@@ -23,7 +23,7 @@ from zxell_model.scores import Score
 
 REPORT_FILE = "report.json"
 PROMPT_CHARACTERS, SAMPLE_TOKENS = 40, 80
-# In tokens. To score one takes half as long as to train on one, and the summaries take about as long again.
+# In tokens. To score one takes a third as long as to train on one, and the summaries take about as long again.
 _SHARE_OF_THE_RUN = 0.1
 # A few seconds' work, which even the shortest run's report may take.
 _QUICK_FLOPS = {"cpu": 1.5e12, "cuda": 3e14}
