@@ -175,4 +175,5 @@ def main() -> None:
         print(f"{name:70}{statistics.median(values):9.2f}{min(values):9.2f}{max(values):9.2f}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,7 @@
+import pytest
+
 from tests.projects import Folder, news
+from zxell_model.errors import Blocked
 
 FOOTER = "Sign up for our morning briefing and never miss a story from the coast, the hills or the city."
 WIRE = "The inquiry was opened last spring after the regional auditor questioned the cost of the new harbour."
@@ -39,3 +42,16 @@ def test_copies_of_one_story_keep_their_lines(tmp_path):
         row["content"] = f"Edition {number} of the report.\n{rows[0]['content']}"
     texts = cleaned(tmp_path, rows)[1]
     assert all(texts[row["id"]].endswith(texts[rows[0]["id"]]) for row in rows[:60])
+
+
+def test_rewrites_under_one_headline_and_time_are_one_story_and_no_drift(tmp_path):
+    rows = english()
+    table = {"title": "Results", "pub_date": "2026-01-01T10:00:00", "url": None}
+    for number, donor in enumerate(row for row in news(30, seed=1) if row["lang"] == "en"):
+        rows.append(rows[0] | table | {"id": f"r{number}", "content": donor["content"].title()})
+    folder = Folder.create(tmp_path, rows)
+    folder.build("cleaned_articles")
+    assert folder.rejected() == {}
+    folder.write("archive", [row | {"title": row["id"]} for row in rows])
+    with pytest.raises(Blocked, match="drift"):
+        folder.build("cleaned_articles")

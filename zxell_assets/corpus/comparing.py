@@ -19,7 +19,7 @@ from zxell_assets.kernels.columns import Offsets, lists_of
 from zxell_assets.kernels.hashing import combine, hash_texts
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
-from zxell_assets.store.articles import Articles, Rows, Selection
+from zxell_assets.store.articles import NO_DATE, Articles, Rows, Selection
 from zxell_assets.store.parts import Stored
 from zxell_assets.store.reasons import Reason
 from zxell_assets.store.repairs import Repair
@@ -72,7 +72,7 @@ class Comparison:
         # What other detectors make of a fault that leaves words is part of the fault, and may be its beginning.
         worded = Reason.wrong_language.bit | Reason.not_prose.bit | Reason.repeated_text.bit
         is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0) & is_wanted
-        self._join_editions(np.flatnonzero(is_judged & self._is_earliest & (columns["bytes"] >= _SHORTEST_STORY)))
+        self._join_editions(is_judged)
         verdict = judge_by_profile(articles, samples, columns, self._is_earliest & is_judged)
         speaks = self._with_copies(np.flatnonzero(verdict.speaks_the_language & self._doubted))
         self._doubted[speaks] = False
@@ -87,12 +87,19 @@ class Comparison:
     def _is_earliest(self) -> Selection:
         return np.asarray((self._earliest == np.arange(len(self._earliest))) & (self._columns["whole_bytes"] > 0))
 
-    def _join_editions(self, rows: Rows) -> None:
-        """Many editions of one story would make its words the usual ones, and every other article odd."""
+    def _join_editions(self, is_judged: Selection) -> None:
+        """Many editions of one story would make its words the usual ones, or pass for a long run of odd articles."""
+        articles, titles = self._articles, self._articles["title_hash"]
+        is_named = (titles != hash_texts(pa.array([""]))[0]) & (articles.dates != NO_DATE)
+        self._join(is_judged & is_named, combine(titles, articles.dates.view(np.uint64)))
         for band in STORY_BANDS:
-            stories = combine(self._columns[band][rows].astype(np.uint64), self._channels[rows])
-            self._earliest[rows] = rows[_earliest_alike(stories, self._articles.dates[rows])]
-            self._earliest, rows = self._earliest[self._earliest], rows[self._earliest[rows] == rows]
+            self._join(is_judged & (self._columns["bytes"] >= _SHORTEST_STORY), self._columns[band].astype(np.uint64))
+
+    def _join(self, among: Selection, stories: NDArray[np.uint64]) -> None:
+        rows = np.flatnonzero(among & self._is_earliest)
+        earliest = _earliest_alike(combine(stories[rows], self._channels[rows]), self._articles.dates[rows])
+        self._earliest[rows] = rows[earliest]
+        self._earliest = self._earliest[self._earliest]
 
     def _with_copies(self, rows: Rows) -> Rows:
         return np.flatnonzero(np.isin(self._earliest, self._earliest[rows])) if len(rows) else rows
