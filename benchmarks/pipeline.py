@@ -153,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("news", type=Path, help="A folder with a Parquet file of real articles for each language.")
     parser.add_argument("--megabytes", type=int, default=2000)
-    parser.add_argument("--datatrove", metavar="PYTHON", help="An interpreter with datatrove[processing] and spacy.")
+    parser.add_argument("--datatrove", metavar="PYTHON", help="One with datatrove[processing], spacy and tokenizers<1.")
     parser.add_argument("--scratch", type=Path, default=Path(gettempdir()) / "zxell-benchmark")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=USUAL_PARTS)
     parser.add_argument("--rounds", type=int, default=3, help="Each ratio is taken within one round.")
