@@ -28,6 +28,8 @@ type Columns = dict[str, NDArray[Any]]
 
 # In bytes. Shorter texts have too few runs of words to fill a signature.
 _SHORTEST_STORY = 500
+# Texts of one moment that have as many of each of these are taken for one template, filled in.
+_SKELETON = ("spaces", "stops", "commas", "digits")
 
 
 class Comparison:
@@ -92,8 +94,13 @@ class Comparison:
         articles, titles = self._articles, self._articles["title_hash"]
         is_named = (titles != hash_texts(pa.array([""]))[0]) & (articles.dates != NO_DATE)
         self._join(is_judged & is_named, combine(titles, articles.dates.view(np.uint64)))
+        is_long = self._columns["bytes"] >= _SHORTEST_STORY
         for band in STORY_BANDS:
-            self._join(is_judged & (self._columns["bytes"] >= _SHORTEST_STORY), self._columns[band].astype(np.uint64))
+            self._join(is_judged & is_long, self._columns[band].astype(np.uint64))
+        skeletons = articles.dates.view(np.uint64)
+        for mark in _SKELETON:
+            skeletons = combine(skeletons, self._columns[mark].astype(np.uint64))
+        self._join(is_judged & (articles.dates != NO_DATE), skeletons)
 
     def _join(self, among: Selection, stories: NDArray[np.uint64]) -> None:
         rows = np.flatnonzero(among & self._is_earliest)
