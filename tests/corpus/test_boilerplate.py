@@ -1,3 +1,7 @@
+import random
+import re
+from contextlib import suppress
+
 import pytest
 
 from tests.projects import Folder, news
@@ -55,3 +59,23 @@ def test_rewrites_under_one_headline_and_time_are_one_story_and_no_drift(tmp_pat
     folder.write("archive", [row | {"title": row["id"]} for row in rows])
     with pytest.raises(Blocked, match="drift"):
         folder.build("cleaned_articles")
+
+
+def test_a_template_that_is_filled_in_many_times_at_once_is_no_drift(tmp_path):
+    rows, rng = english(), random.Random(0)
+    template = " ".join(rows[0]["content"].split()[:60]).title() + "."
+    names = re.findall(r"[A-Z][a-z]{4,}", " ".join(row["content"] for row in rows).title())
+    texts = [re.sub(r"[A-Z][a-z]{4,}", lambda _: rng.choice(names), template) for _ in range(30)]
+
+    def reasons(name, dates):
+        filled = [
+            rows[0] | {"id": text, "title": text[:50], "url": None, "content": text, "pub_date": date}
+            for text, date in zip(texts, dates, strict=True)
+        ]
+        folder = Folder.create(tmp_path / name, rows + filled)
+        with suppress(Blocked):
+            folder.build("cleaned_articles")
+        return set(folder.rejected().values())
+
+    assert "drift" not in reasons("at once", ["2026-01-01"] * 30)
+    assert "drift" in reasons("for a month", [f"2026-01-{day:02}" for day in range(1, 31)])

@@ -26,6 +26,8 @@ from zxell_assets.store.repairs import Repair
 
 type Columns = dict[str, NDArray[Any]]
 
+# Sorting takes several copies of what it sorts, so it is done in so many turns.
+_BUCKETS = 16
 # In bytes. Shorter texts have too few runs of words to fill a signature.
 _SHORTEST_STORY = 500
 # Texts of one moment that have as many of each of these are taken for one template, filled in.
@@ -96,7 +98,7 @@ class Comparison:
         self._join(is_judged & is_named, combine(titles, articles.dates.view(np.uint64)))
         is_long = self._columns["bytes"] >= _SHORTEST_STORY
         for band in STORY_BANDS:
-            self._join(is_judged & is_long, self._columns[band].astype(np.uint64))
+            self._join(is_judged & is_long, self._columns.pop(band).astype(np.uint64))
         skeletons = articles.dates.view(np.uint64)
         for mark in _SKELETON:
             skeletons = combine(skeletons, self._columns[mark].astype(np.uint64))
@@ -120,10 +122,13 @@ class Comparison:
 
 def _earliest_alike(groups: NDArray[np.uint64], dates: Rows) -> Rows:
     """For each, the earliest of its group. By date, so that the order of the files does not matter."""
-    order, found = np.argsort(groups), np.arange(len(groups))
-    repeats = np.flatnonzero(np.diff(groups[order]) == 0)
-    shared = np.union1d(order[repeats], order[repeats + 1])
-    shared = shared[np.lexsort((dates[shared], groups[shared]))]
-    _, firsts, sizes = np.unique(groups[shared], return_index=True, return_counts=True)
-    found[shared] = np.repeat(shared[firsts], sizes)
+    found, buckets = np.arange(len(groups)), groups.astype(np.uint8) % _BUCKETS
+    for bucket in range(_BUCKETS):
+        rows = np.flatnonzero(buckets == bucket)
+        rows = rows[np.argsort(groups[rows])]
+        is_repeat = np.diff(groups[rows]) == 0
+        shared = np.sort(rows[np.append(is_repeat, False)[: len(rows)] | np.append(False, is_repeat)[: len(rows)]])
+        shared = shared[np.lexsort((dates[shared], groups[shared]))]
+        _, firsts, sizes = np.unique(groups[shared], return_index=True, return_counts=True)
+        found[shared] = np.repeat(shared[firsts], sizes)
     return found

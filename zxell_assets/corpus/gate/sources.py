@@ -25,13 +25,14 @@ _NO_RULES = {Reason.kept.name, Reason.empty.name, Reason.excluded.name, "low_sco
 
 def check_sources(findings: Findings) -> Check:
     sources, present = findings.articles.sources, findings.reasons != Reason.excluded
-    losses = dict(_losses(findings))
     edited = (
-        np.bincount(rows, sizes, len(present)) for name, (rows, sizes) in findings.edits.items() if name in losses
+        np.bincount(rows, sizes, len(present))
+        for name, (rows, sizes) in findings.edits.items()
+        if name not in _NO_RULES
     )
     totals = np.bincount(sources.codes, sum(edited, findings.sizes) * present)
     lines, inline = [], findings.decisions.inline
-    for reason, lost in losses.items():
+    for reason, lost in _losses(findings):
         lost = lost * (present & ~findings.decisions.accepted(reason))
         limit = _MOST_JUNK if reason in (each.name for each in SUSPECTS) else _MOST_OF_ANYTHING_ELSE
         taken = np.bincount(sources.codes, lost)
