@@ -94,15 +94,15 @@ class Comparison:
     def _join_editions(self, is_judged: Selection) -> None:
         """Many editions of one story would make its words the usual ones, or pass for a long run of odd articles."""
         articles, titles = self._articles, self._articles["title_hash"]
-        is_named = (titles != hash_texts(pa.array([""]))[0]) & (articles.dates != NO_DATE)
-        self._join(is_judged & is_named, combine(titles, articles.dates.view(np.uint64)))
-        is_long = self._columns["bytes"] >= _SHORTEST_STORY
+        moments, is_dated = articles.dates.view(np.uint64), is_judged & (articles.dates != NO_DATE)
+        self._join(is_dated & (titles != hash_texts(pa.array([""]))[0]), combine(titles, moments))
+        is_long = is_judged & (self._columns["bytes"] >= _SHORTEST_STORY)
         for band in STORY_BANDS:
-            self._join(is_judged & is_long, self._columns.pop(band).astype(np.uint64))
-        skeletons = articles.dates.view(np.uint64)
+            self._join(is_long, self._columns.pop(band).astype(np.uint64))
+        skeletons = moments
         for mark in _SKELETON:
             skeletons = combine(skeletons, self._columns[mark].astype(np.uint64))
-        self._join(is_judged & (articles.dates != NO_DATE), skeletons)
+        self._join(is_dated, skeletons)
 
     def _join(self, among: Selection, stories: NDArray[np.uint64]) -> None:
         rows = np.flatnonzero(among & self._is_earliest)
@@ -125,9 +125,8 @@ def _earliest_alike(groups: NDArray[np.uint64], dates: Rows) -> Rows:
     found, buckets = np.arange(len(groups)), groups.astype(np.uint8) % _BUCKETS
     for bucket in range(_BUCKETS):
         rows = np.flatnonzero(buckets == bucket)
-        rows = rows[np.argsort(groups[rows])]
-        is_repeat = np.diff(groups[rows]) == 0
-        shared = np.sort(rows[np.append(is_repeat, False)[: len(rows)] | np.append(False, is_repeat)[: len(rows)]])
+        _, group, members = np.unique(groups[rows], return_inverse=True, return_counts=True)
+        shared = rows[members[group] > 1]
         shared = shared[np.lexsort((dates[shared], groups[shared]))]
         _, firsts, sizes = np.unique(groups[shared], return_index=True, return_counts=True)
         found[shared] = np.repeat(shared[firsts], sizes)

@@ -24,7 +24,7 @@ def read(reading: Reading) -> Iterator[Item]:
             yield from _read(reading, Path(folder))
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise reading.refusal(f"it is truncated or corrupt ({error})") from None
-    except (NotImplementedError, RuntimeError) as error:
+    except RuntimeError as error:  # What zipfile raises for a password, or a compression that it lacks.
         raise reading.refusal(f"it cannot be unpacked ({error})") from None
 
 
