@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from zxell_assets.kernels.columns import Bytes, Offsets, distinct, kernel, lists_of, utf8_of
+from zxell_assets.kernels.columns import Bytes, Offsets, distinct, kernel, lists_of, places_of, utf8_of
 from zxell_assets.kernels.hashing import Hashes, combine, hash_range
 from zxell_assets.store.articles import Rows, Selection
 
@@ -36,7 +36,8 @@ class Lines(NamedTuple):
 
 
 def line_table(texts: pa.Array, channels: Hashes) -> pa.Table:
-    keys, sizes, offsets = _hash_lines(*utf8_of(texts))
+    data, ends = utf8_of(texts)
+    keys, sizes, offsets = _hash_between(data, ends, places_of(b"\n", data, ends))
     keys = combine(keys, np.repeat(channels, np.diff(offsets)))
     return pa.table({name: pa.LargeListArray.from_arrays(offsets, v) for name, v in (("key", keys), ("size", sizes))})
 
@@ -92,10 +93,6 @@ def _tally(keys: Hashes, offsets: Offsets, witnesses: Selection, counters: Bytes
         for line in range(offsets[row], offsets[row + 1] if witnesses[row] else 0):
             slot = keys[line] & np.uint64(len(counters) - 1)
             counters[slot] += counters[slot] < 255
-
-
-def _hash_lines(data: Bytes, offsets: Offsets) -> tuple[Hashes, NDArray[np.int32], Offsets]:
-    return _hash_between(data, offsets, offsets[0] + np.flatnonzero(data[offsets[0] : offsets[-1]] == ord("\n")))
 
 
 @kernel

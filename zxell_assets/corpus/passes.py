@@ -54,10 +54,10 @@ def clean_part(
     texts = in_one_piece(findings["text"])
     return {
         # Every later stage reads the text, and unpacking it each time would cost more than the disk does.
-        "text": [store.put_table("text", pa.table({"text": texts}), compress=False)],
+        "text": [store.put_table("text", pa.table({"text": texts}), "none")],
         "findings": [store.put_table("findings", findings.drop_columns("text"))],
         "removed": [store.put_table("removed", pa.concat_tables(books))],
-        "lines": [store.put_table("lines", line_table(texts, hash_texts(table["channel"])), compress=False)],
+        "lines": [store.put_arrays("lines", line_table(texts, hash_texts(table["channel"])))],
     }
 
 
@@ -100,7 +100,7 @@ def finish_part(store: Store, text: Stored, edits: pa.Table) -> Files:
     return {
         "edits": [store.put_table("edits", edits.append_column("text", removed))],
         "measures": [store.put_table("measures", measures)],
-        "samples": [store.put_table("samples", habits.select(["words"]), compress=False)],
-        "signatures": [store.put_table("signatures", signatures, compress=False)],
-        "sketches": [store.put_table("sketches", sketches, compress=False)],
+        "samples": [store.put_arrays("samples", habits.select(["words"]))],
+        "signatures": [store.put_arrays("signatures", signatures)],
+        "sketches": [store.put_arrays("sketches", sketches)],
     }

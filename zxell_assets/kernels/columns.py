@@ -15,7 +15,7 @@ from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from zxell_assets.kernels import intrinsics
-from zxell_assets.kernels.intrinsics import load_word, swap_bytes
+from zxell_assets.kernels.intrinsics import LANES, lanes_within, load_word, lowest_bit, swap_bytes
 
 type Bytes = NDArray[np.uint8]
 type Offsets = NDArray[np.int64]
@@ -39,11 +39,13 @@ def _compiled[Function: Callable[..., Any]](function: Function, **options: bool)
     callable_from_here = [value.py_func.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
     sources = [Path(path).read_bytes() for path in (function.__code__.co_filename, __file__, intrinsics.__file__)]
     function.__qualname__ += f"_{zlib.crc32(b''.join([*sources, *map(str.encode, callable_from_here)])):08x}"
+    # No kernel is passed as a value, which is all that a C wrapper is for.
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:
         _tell_of_no_cache()
-        return cast(Function, numba.njit(nogil=True, **options)(function))
+        return cast(Function, numba.njit(**options)(function))
 
 
 @cache
@@ -88,7 +90,7 @@ def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
 
 def lists_of(column: pa.ChunkedArray) -> tuple[NDArray[Any], Offsets]:
     """The values of a list column; list `i` is `values[offsets[i]:offsets[i + 1]]`."""
-    lists = column.combine_chunks()
+    lists = in_one_piece(column)
     return lists.values.to_numpy(), np.array(lists.offsets, np.int64)
 
 
@@ -108,8 +110,32 @@ def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Offsets:
 def holding(texts: pa.Array, needle: bytes) -> NDArray[np.bool_]:
     """For what is rare: one search through all texts is several times as quick as one through each."""
     (data, offsets), found = utf8_of(texts), np.zeros(len(texts), np.bool_)
-    whole, at = data.tobytes(), int(offsets[0])
-    while (at := whole.find(needle, at, offsets[-1])) >= 0:
-        row = np.searchsorted(offsets, at, "right") - 1
-        found[row], at = at + len(needle) <= offsets[row + 1], int(offsets[row + 1])
+    starts = places_of(needle, data, offsets)
+    rows = np.searchsorted(offsets, starts, "right") - 1
+    found[rows[starts + len(needle) <= offsets[rows + 1]]] = True
     return found
+
+
+def places_of(needle: bytes, data: Bytes, offsets: Offsets) -> Offsets:
+    """Where in `data` it starts, between the first offset and the last."""
+    # Pages that are never written cost nothing.
+    places = np.empty(offsets[-1] - offsets[0], np.int64)
+    return places[: _search(np.frombuffer(needle, np.uint8), data, offsets[0], offsets[-1], places)]
+
+
+@inner_kernel
+def _search(needle: Bytes, data: Bytes, start: int, end: int, places: Offsets) -> int:
+    """Its first and last bytes rule out most places, many at a time."""
+    count, last = 0, len(needle) - 1
+    for block in range(start, end - last, LANES):
+        if block + last + LANES <= end:
+            likely = lanes_within(data, block, needle[0], needle[0])
+            likely &= lanes_within(data, block + last, needle[last], needle[last])
+        else:
+            likely = (1 << (end - last - block)) - 1
+        while likely:
+            at, likely, matched = block + lowest_bit(likely), likely & (likely - 1), 0
+            while matched <= last and data[at + matched] == needle[matched]:
+                matched += 1
+            places[count], count = at, count + (matched > last)
+    return count

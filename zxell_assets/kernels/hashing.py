@@ -14,7 +14,7 @@ def hash_texts(texts: pa.Array | pa.ChunkedArray) -> Hashes:
     """Zero for an empty or missing text."""
     if isinstance(texts, pa.ChunkedArray):
         texts = in_one_piece(texts)
-    return hash_ranges(*utf8_of(texts.fill_null("")))
+    return hash_ranges(*utf8_of(texts.fill_null("") if texts.null_count else texts))
 
 
 def combine(first: Hashes, *others: Hashes) -> Hashes:

@@ -47,18 +47,33 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
     return types.none(array, types.int64), generate
 
 
-def _count_small_letters(typing: Any, data: Any, at: Any) -> Any:
-    """How many of the LANES bytes from `data[at]` on are a to z, up to the first that is not."""
+def _lanes_within(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the LANES bytes from `data[at]` on, set where it is from `low` to `high`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(_BYTE, LANES)
+
+        def in_every_lane(number: Any) -> Any:
+            first = builder.insert_element(vector(None), builder.trunc(number, _BYTE), _FLAG(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(_FLAG, LANES)(None))
+
         found = builder.load(_address(context, builder, signature, arguments, vector), align=1)
-        others = builder.icmp_unsigned(">", builder.sub(found, vector([ord("a")] * LANES)), vector([25] * LANES))
-        return builder.zext(builder.cttz(builder.bitcast(others, ir.IntType(LANES)), ir.IntType(1)(0)), _WORD)
+        lows, highs = map(in_every_lane, arguments[2:])
+        within = builder.icmp_unsigned("<=", builder.sub(found, lows), builder.sub(highs, lows))
+        return builder.zext(builder.bitcast(within, ir.IntType(LANES)), _WORD)
 
-    return types.int64(data, types.int64), generate
+    return types.int64(data, types.int64, types.int64, types.int64), generate
 
 
-load_word, store_word, swap_bytes, prefetch, count_small_letters = map(
-    intrinsic, (_load_word, _store_word, _swap_bytes, _prefetch, _count_small_letters)
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    """Its place, from 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+load_word, store_word, swap_bytes, prefetch, lanes_within, lowest_bit = map(
+    intrinsic, (_load_word, _store_word, _swap_bytes, _prefetch, _lanes_within, _lowest_bit)
 )

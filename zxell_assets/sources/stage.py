@@ -72,7 +72,8 @@ def _store_piece(store: Store, piece: Piece) -> Files:
     for articles, bad_rows in _read_ahead(piece) if piece.size > _LARGE_PIECE_BYTES else piece.read():
         if articles.num_rows:
             articles = articles.combine_chunks()
-            files["articles"].append(store.put_table("raw", articles))
+            # zstd would save a third of their room, and cost a fourteenth of a build's time.
+            files["articles"].append(store.put_table("raw", articles, "lz4"))
             files["keys"].append(store.put_table("keys", _keys(articles, piece.settings)))
         if bad_rows.num_rows:
             files["bad_rows"].append(store.put_table("bad_rows", bad_rows))

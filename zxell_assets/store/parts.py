@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import xxhash
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 # Waiting for the disk to take every part would idle a worker for a fifth of its time. Tiny ones are not worth a thread.
 _LARGE_BYTES = 20_000
+_ARRAYS = ".arrow"
+
+type Compression = Literal["zstd", "lz4", "none"]
 
 
 class Stored(NamedTuple):
@@ -85,7 +88,7 @@ class Store:
     def adopt(self, path: Path, sha256: str, rows: int = 0) -> Stored:
         return Stored(path.relative_to(self.data).as_posix(), sha256, path.stat().st_size, rows)
 
-    def put_table(self, kind: str, table: pa.Table, *, compress: bool = True) -> Stored:
+    def put_table(self, kind: str, table: pa.Table, compression: Compression = "zstd") -> Stored:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
@@ -93,11 +96,20 @@ class Store:
         pq.write_table(
             table,
             sink,
-            compression="zstd" if compress else "none",
+            compression=compression,
             use_dictionary=[name for name in ("channel", "lang", "source", "reason") if name in table.column_names],
             write_statistics=False,
         )
         return self.put(kind, ".parquet", memoryview(sink.getvalue()), table.num_rows)
+
+    def put_arrays(self, kind: str, table: pa.Table) -> Stored:
+        """As they lie in memory, for large working tables that DuckDB need not read. Reading them copies nothing."""
+        import pyarrow as pa
+
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_file(sink, table.schema) as writer:
+            writer.write_table(table)
+        return self.put(kind, _ARRAYS, memoryview(sink.getvalue()), table.num_rows)
 
     def read(self, stored: Stored) -> bytes:
         """Hashed on every read: a disk can corrupt a file without touching its times."""
@@ -114,7 +126,11 @@ class Store:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        return pq.ParquetFile(pa.BufferReader(self.read(stored))).read(columns, use_threads=False).combine_chunks()
+        content = pa.BufferReader(self.read(stored))
+        if stored.path.endswith(_ARRAYS):
+            table = pa.ipc.open_file(content).read_all()
+            return table.select(columns or table.column_names)
+        return pq.ParquetFile(content).read(columns, use_threads=False).combine_chunks()
 
     def open_table(self, stored: Stored) -> pq.ParquetFile:
         """Hashed once, for reading one column after another."""

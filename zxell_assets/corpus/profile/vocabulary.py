@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import uint64
 from numpy.typing import NDArray
 
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel
@@ -85,13 +85,19 @@ def _slot(first: np.uint32, second: np.uint32, salt: int, slots: int) -> np.uint
 
 
 @inner_kernel
-def _echo_slot(words: Words, at: int, channel: int, slots: int) -> int:
-    """Of the three words that end at `at`, or -1. One phrase in four is enough to hear an echo."""
-    first, second, third = words[at - 2], words[at - 1], words[at]
-    if ((first >> 5 ^ second >> 9 ^ third >> 13) & 3 != 0) | (at < 2) | (min(first, second, third) == BREAK):
-        return -1
-    slot: int = int64(_slot(first, np.uint32(second + 3 * third), channel, slots))
-    return slot
+def _watch_phrases(words: Words, ends: Offsets) -> int:
+    """Fills `ends` with the places where three words end, and counts them. One in four is enough to hear an echo."""
+    count = 0
+    for start in range(len(words) - 2):
+        first, second, third = words[start], words[uint64(start + 1)], words[uint64(start + 2)]
+        ends[uint64(count)] = start + 2
+        count += ((first >> 5 ^ second >> 9 ^ third >> 13) & 3 == 0) & (min(first, second, third) != BREAK)
+    return count
+
+
+@inner_kernel
+def _echo_slot(words: Words, end: int, channel: int, slots: int) -> np.uint64:
+    return _slot(words[uint64(end - 2)], np.uint32(words[uint64(end - 1)] + 3 * words[uint64(end)]), channel, slots)
 
 
 @kernel
@@ -106,13 +112,13 @@ def _learn(
 ) -> None:
     """Reading all counts before writing any has an article count once, however often it has a word."""
     slots, before = np.empty((3, _SAMPLE), np.uint64), np.empty((3, _SAMPLE), np.int64)
+    ends = np.empty(_SAMPLE, np.int64)
     for row in range(len(langs)):
-        own, watched = words[offsets[row] : offsets[row + 1]], 0
-        for at in range(len(own) * witnesses[row]):
-            slot = _echo_slot(own, at, channels[row], len(tables.echoes))
-            if slot >= 0:
-                slots[2, watched] = slot
-                before[2, watched], watched = tables.echoes[slots[2, watched]], watched + 1
+        own = words[offsets[row] : offsets[row + 1]]
+        watched = _watch_phrases(own, ends) if witnesses[row] else 0
+        for at in range(watched):
+            slots[2, at] = _echo_slot(own, ends[at], channels[row], len(tables.echoes))
+            before[2, at] = tables.echoes[slots[2, at]]
         for at in range(watched):
             tables.echoes[slots[2, at]] = min(before[2, at] + 1, 255)
         learnt = len(own) - 1 if reference[row] else 0
@@ -137,41 +143,39 @@ def _look_up(
     counts: Bytes,
 ) -> None:
     seen, slots, recent = np.empty(_SAMPLE, np.int64), np.empty(_SAMPLE, np.uint64), np.zeros(_RECENT_SLOTS, np.uint64)
+    is_paired, watched = np.zeros(_SAMPLE, np.bool_), np.empty(_SAMPLE, np.int64)
     for row in range(len(langs)):
         own, itself, lang = words[offsets[row] : offsets[row + 1]], int(reference[row]), langs[row]
-        for at in range(len(own) - 1):
-            slots[at] = _slot(own[at], own[at + 1], lang, len(tables.pairs))
-            prefetch(tables.pairs, slots[at])
+        # Each table is asked in a loop of its own, which can wait for many places in memory at once.
+        phrases = _watch_phrases(own, watched)
+        for at in watched[:phrases]:
+            prefetch(tables.echoes, _echo_slot(own, at, channels[row], len(tables.echoes)))
         for at in range(len(own)):
             seen[at] = tables.words[_slot(own[at], own[at], lang, len(tables.words))] - itself
-        total = unknown = usual = pairs = known_pairs = neighbours = known_neighbours = again = phrases = echoes = 0
-        was_known, window = False, uint64(offsets[row])
         for at in range(len(own) - 1):
-            is_word, is_common = own[at] != BREAK, seen[at] >= common[lang]
-            total, unknown, usual = (
-                total + is_word,
-                unknown + (is_word & (seen[at] <= 0)),
-                usual + (is_word & is_common),
-            )
-            window += uint64(not is_word)
-            place, stamp = own[at] >> 8 & _RECENT_SLOTS - 1, window << uint64(32) | uint64(own[at])
-            again, recent[place] = again + (is_word & (recent[place] == stamp) & (not is_common)), stamp
-            is_pair, is_known, rarer = (
-                is_word & (own[at + 1] != BREAK),
-                tables.pairs[slots[at]] > itself,
-                min(seen[at], seen[at + 1]),
-            )
+            slots[at] = _slot(own[at], own[at + 1], lang, len(tables.pairs))
+        for at in range(len(own) - 1):
+            is_paired[at] = tables.pairs[slots[at]] > itself
+        total = unknown = usual = pairs = known_pairs = neighbours = known_neighbours = again = echoes = 0
+        least_common, window = common[lang], uint64(offsets[row])
+        for at in range(len(own) - 1):
+            is_word, following = own[at] != BREAK, uint64(at + 1)
+            total += is_word
+            unknown += is_word & (seen[at] <= 0)
+            usual += is_word & (seen[at] >= least_common)
+            is_pair, rarer = is_word & (own[following] != BREAK), min(seen[at], seen[following])
             # Whether two words go together is known best of words that were seen often.
-            is_telling, are_known = is_pair & (_COMMON_OVER_FREQUENT * rarer >= common[lang]), is_pair & (rarer > 0)
-            pairs, known_pairs = pairs + is_telling, known_pairs + (is_telling & is_known)
-            neighbours, known_neighbours = neighbours + are_known, known_neighbours + (are_known & is_known)
-            slot = _echo_slot(own, at + 1, channels[row], len(tables.echoes))
-            if slot >= 0:
-                phrases, echoes = (
-                    phrases + 1,
-                    echoes + (not (is_known and was_known) and tables.echoes[slot] >= _FEWEST_ECHOES),
-                )
-            was_known = is_known
+            is_telling, are_known = is_pair & (_COMMON_OVER_FREQUENT * rarer >= least_common), is_pair & (rarer > 0)
+            pairs, known_pairs = pairs + is_telling, known_pairs + (is_telling & is_paired[at])
+            neighbours, known_neighbours = neighbours + are_known, known_neighbours + (are_known & is_paired[at])
+        for at in range(len(own) - 1):
+            window += uint64(own[at] == BREAK)
+            place, stamp = uint64(own[at] >> 8 & _RECENT_SLOTS - 1), window << uint64(32) | uint64(own[at])
+            again += (recent[place] == stamp) & (seen[at] < least_common)
+            recent[place] = stamp
+        for at in watched[:phrases]:
+            is_echo = tables.echoes[_echo_slot(own, at, channels[row], len(tables.echoes))] >= _FEWEST_ECHOES
+            echoes += is_echo & ~(is_paired[at - 2] & is_paired[at - 1])
         found = (total, unknown, usual, pairs, known_pairs, neighbours, known_neighbours, again, phrases, echoes)
         for column in range(len(found)):
             counts[row, column] = found[column]

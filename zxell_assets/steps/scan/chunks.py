@@ -21,7 +21,7 @@ from zxell_assets.kernels.characters import (
     decode,
 )
 from zxell_assets.kernels.columns import Bytes, bytes_before, inner_kernel
-from zxell_assets.kernels.intrinsics import LANES, count_small_letters
+from zxell_assets.kernels.intrinsics import LANES, lanes_within, lowest_bit
 from zxell_assets.steps.scan.function_words import is_function_word
 
 WORD, FILLER, NUMBER, LINK, CODE, BLOB, SYNTAX = range(7)
@@ -150,7 +150,7 @@ def cut_into_chunks(data: Bytes, start: int, end: int, language: int, chunks: Ch
 def _after_small_letters(data: Bytes, at: int, end: int) -> int:
     """Many bytes at a time, which spares a branch on the end of the word that no processor can predict."""
     if at + LANES <= end:
-        count: int = count_small_letters(data, at)
+        count: int = lowest_bit(~lanes_within(data, at, 0x61, 0x7A))
         if count < LANES:
             return at + count
     while at < end and _IS_LOWER[data[uint64(at)]]:

@@ -1,9 +1,10 @@
 """How much of a text repeats earlier parts of it: a sparse and far quicker cousin of compressing it."""
 
-from numba import int64, uint64
+import numpy as np
+from numba import uint64
 
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel
-from zxell_assets.kernels.intrinsics import load_word, swap_bytes
+from zxell_assets.kernels.intrinsics import LANES, lanes_within, load_word, lowest_bit
 
 _SLOT_BITS = 12
 SLOTS = 1 << _SLOT_BITS
@@ -12,17 +13,21 @@ _SHORTEST_LOOP = 120
 _FEWEST_TURNS = 4
 _LONGEST_GAP = 48
 _MULTIPLIER = 0x9E3779B97F4A7C15
+_WEIGHTS = np.array([59, 101, 157, 23, 199, 83, 233, 139], np.uint8)
+_ANCHORS_IN_256 = 16
 
 
 @inner_kernel
-def find_repeats(data: Bytes, start: int, end: int, seen: Offsets, anchors: Offsets) -> tuple[int, int, int, int]:
+def find_repeats(
+    data: Bytes, start: int, end: int, seen: Offsets, draws: Bytes, anchors: Offsets
+) -> tuple[int, int, int, int]:
     """The repeated bytes, the short repeats, and the start and end of the longest loop.
 
-    `seen` may hold places in earlier texts. `anchors` is room for a place for each byte.
+    `seen` may hold places in earlier texts. `draws` and `anchors` are room for a number a byte, and LANES more.
     """
     repeated = echoes = loop_start = loop_end = 0
     counted_to = start
-    for at in anchors[: _find_anchors(data, start, end, anchors)]:
+    for at in anchors[: _find_anchors(data, start, end, draws, anchors)]:
         if at <= counted_to:
             continue
         window = load_word(data, at - 8)
@@ -48,13 +53,25 @@ def find_repeats(data: Bytes, start: int, end: int, seen: Offsets, anchors: Offs
 
 
 @inner_kernel
-def _find_anchors(data: Bytes, start: int, end: int, anchors: Offsets) -> int:
+def _find_anchors(data: Bytes, start: int, end: int, draws: Bytes, anchors: Offsets) -> int:
     """They depend on the content, so a repeat has the same ones. After a long gap, as in a loop, every byte is one."""
-    count, due = uint64(0), start + _LONGEST_GAP
-    for at in range(start + 8, end + 1):
-        anchors[count] = at
-        is_anchor = swap_bytes(load_word(data, at - 8)) * uint64(_MULTIPLIER) >> uint64(60) == 0
-        due = at + _LONGEST_GAP if is_anchor else due
-        count += uint64(is_anchor | (at >= due))
-    total: int = int64(count)
-    return total
+    text, windows = data[start:end], max(0, end - start - 7)
+    # A loop of its own, so that it takes many windows at a time.
+    for first in range(windows):
+        draw = 0
+        for step in range(8):
+            draw += text[uint64(first + step)] * _WEIGHTS[step]
+        draws[first] = draw
+    for past in range(LANES):
+        draws[windows + past] = 0
+    count, due = 0, _LONGEST_GAP - 8
+    for block in range(0, windows + 1, LANES):
+        drawn = lanes_within(draws, block, 0, _ANCHORS_IN_256 - 1)
+        while drawn:
+            first, drawn = min(block + lowest_bit(drawn), windows), drawn & (drawn - 1)
+            for each in range(min(due, first), min(first + 1, windows)):
+                anchors[uint64(count)], count = start + each + 8, count + 1
+            if first == windows:
+                return count
+            due = first + _LONGEST_GAP
+    return count

@@ -5,7 +5,8 @@ import pyarrow as pa
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from zxell_assets.kernels.columns import Bytes, Offsets, kernel, utf8_of
+from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel, utf8_of
+from zxell_assets.kernels.intrinsics import LANES
 from zxell_assets.steps.scan.chunks import (
     BLOB,
     CHUNK,
@@ -61,8 +62,8 @@ type Signals = NDArray[np.void]
 def measure(texts: pa.Array, language_bits: Bytes) -> Signals:
     data, offsets = utf8_of(texts)
     signals = np.zeros(len(texts), SIGNAL)
-    chunks = np.empty(np.diff(offsets).max(initial=0), CHUNK)
-    _measure(data, offsets, language_bits, chunks, signals)
+    chunks, draws, anchors = (np.empty(np.diff(offsets).max(initial=0) + LANES, kind) for kind in (CHUNK, "u1", "i8"))
+    _measure(data, offsets, language_bits, chunks, np.zeros(SLOTS, np.int64), draws, anchors, signals)
     signals["notice_words"] = has_notice_words(texts)
     return signals
 
@@ -84,14 +85,22 @@ def machine_score(kind: int, size: int) -> int:
     return 20 if kind == LINK else 0
 
 
-@kernel
-def _measure(data: Bytes, offsets: Offsets, language_bits: Bytes, chunks: Chunks, signals: Signals) -> None:
-    seen, anchors = np.zeros(SLOTS, np.int64), np.empty(len(chunks), np.int64)
+@inner_kernel
+def _measure(
+    data: Bytes,
+    offsets: Offsets,
+    language_bits: Bytes,
+    chunks: Chunks,
+    seen: Offsets,
+    draws: Bytes,
+    anchors: Offsets,
+    signals: Signals,
+) -> None:
     for row in range(len(signals)):
         start, end, signal = offsets[row], offsets[row + 1], signals[row]
         count = cut_into_chunks(data, start, end, int64(language_bits[row]), chunks)
         signal.size = end - start
-        repeats = find_repeats(data, start, end, seen, anchors)
+        repeats = find_repeats(data, start, end, seen, draws, anchors)
         signal.repeated_bytes, signal.echoes, signal.loop_start, signal.loop_end = repeats
         score = stretch = sentence = digits = after_sentence = 0
         lower_lead, commas, comma_lead = 0.0, 0, 0

@@ -75,7 +75,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, co
         "_sources": [source.model_dump() for source in plan.sources],
         "_articles": _count_articles(supplies),
     }
-    layout = store.put_table("layout", pa.table(plan.layout._asdict()), compress=False)
+    layout = store.put_table("layout", pa.table(plan.layout._asdict()), "none")
     return Outcome({**files, "tokenizer": [copy], "layout": [layout], **encoded}, facts)
 
 

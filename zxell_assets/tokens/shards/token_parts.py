@@ -43,7 +43,7 @@ def encode_part(
     )
     return {
         "tokens": [store.put("tokens", f".u{8 * encoder.dtype.itemsize}", tokens.view(np.uint8).data, len(rows))],
-        "token_tables": [store.put_table("token_tables", table, compress=False)],
+        "token_tables": [store.put_table("token_tables", table, "none")],
     }
 
 
