@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,19 @@ def _variants(rows: list[dict[str, Any]], rng: random.Random) -> Iterator[dict[s
             yield {**row, "content": "".join(pieces)}
 
 
-def write_corpus(news: Path, folder: Path, megabytes: float, *, seed: int = 0, longest: int | None = None) -> None:
-    """In the real mix of languages, with 5% copies. `longest` cuts articles to whole sentences."""
+def write_corpus(
+    news: Path,
+    folder: Path,
+    megabytes: float,
+    *,
+    seed: int = 0,
+    longest: int | None = None,
+    since: datetime | None = None,
+) -> None:
+    """In the real mix of languages, with 5% copies. `longest` cuts articles to whole sentences.
+
+    With `since`, they are dated from then on, as those of a night's collecting would be.
+    """
     rng, tables = random.Random(seed), [pq.read_table(path) for path in sorted(news.glob("*.parquet"))]
     weights = np.array([table["content"].nbytes for table in tables])
     folder.mkdir(parents=True, exist_ok=True)
@@ -47,6 +59,8 @@ def write_corpus(news: Path, folder: Path, megabytes: float, *, seed: int = 0, l
         for row in real if longest else ():
             row["content"] = re.sub(r"[^.。!?]*$", "", (row["content"] or "")[:longest]) or row["title"]
             row["description"] = None
+        for minutes, row in enumerate(real if since else ()):
+            row["pub_date"] = since + timedelta(minutes=minutes)
         articles, number = _variants(real, rng), 0
         while budget > 0:
             rows: list[dict[str, Any]] = []

@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 import tomlkit
 
-from zxell_assets.corpus.cleaning import clean_and_check
+from zxell_assets.corpus.cleaning import clean_and_check, is_as_from_nothing
 from zxell_assets.corpus.duplicates.stage import remove_duplicates
 from zxell_assets.corpus.splits.stage import split_articles
 from zxell_assets.defs.launch import launch
@@ -94,7 +94,10 @@ class Folder:
         names = shards or project.settings.shards.names
         stages = {
             "raw_articles": (read_sources, partial(sources_unchanged, project)),
-            "cleaned_articles": (clean_and_check, bool),
+            "cleaned_articles": (
+                partial(clean_and_check, compact=compact),
+                lambda last: not compact or is_as_from_nothing(last),
+            ),
             "unique_articles": (remove_duplicates, bool),
             "split_boundaries": (split_articles, bool),
             "tokenizer": (partial(make_tokenizer, retrain=retrain), lambda manifest: not retrain),

@@ -10,6 +10,7 @@ from tests.projects import Folder, news
 from zxell_assets.store.garbage import find_garbage, remove_garbage
 from zxell_assets.store.parts import store_of
 from zxell_assets.tokens.shards.withdrawal import withdraw_published_set
+from zxell_model.corpus import open_corpus
 from zxell_model.errors import Blocked
 from zxell_model.runs import open_run
 from zxell_model.shard_format import read_index
@@ -252,3 +253,32 @@ def test_whatever_happens_the_set_is_that_of_a_fresh_build(tmp_path, request):
         for split in ("train", "val", "test"):
             assert sorted(life.folder.encoded(split)) == sorted(fresh.encoded(split)), number
         assert life.banned.isdisjoint(life.folder.decoded())
+
+
+def test_a_second_source_changes_the_labels_and_writes_no_old_token_again(built):
+    before = (built.shards_dir / "train_000.bin").stat()
+    (built.path / "other.jsonl").write_text("".join(json.dumps(row) + "\n" for row in news(3, seed=1)))
+    built.configure(sources=[{"path": "news"}, {"path": "other.jsonl"}])
+    built.build()
+    assert (built.shards_dir / "train_000.bin").stat().st_ino == before.st_ino
+    assert [source.name for source in open_corpus(built.shards_dir).index.sources] == ["news", "other"]
+
+
+@pytest.mark.parametrize(("old", "waits"), [(2, True), (9, False)])
+def test_a_few_certified_texts_keep_a_line_that_has_become_boilerplate_until_compaction(tmp_path, old, waits):
+    def holders():
+        return sum(line in text for text in folder.decoded())
+
+    line, rows, more = "Follow us for more", news(300), [row for row in news(12, seed=1) if row["lang"] == "en"]
+    own = [row for row in rows if row["lang"] == "en"][:old]
+    for row in own + more:
+        row |= {"channel": own[0]["channel"], "content": f"{row['content']}\n{line}"}
+    folder = Folder.create(tmp_path / "project", rows)
+    folder.build()
+    assert holders() == old
+    folder.write("more", more)
+    folder.build()
+    assert holders() == old * waits
+    assert folder.zxell("compact").returncode == 0
+    assert holders() == 0
+    assert folder.shard_bytes() == fresh_copy(folder, tmp_path / "fresh").shard_bytes()

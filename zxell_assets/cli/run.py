@@ -54,20 +54,19 @@ def _carry_out(
     if may_be_idle and finish_if_idle(project, assets):
         show_summary(project, dict.fromkeys(assets, False))
         return
-    if "raw_articles" in assets and _is_a_large_first_build(project):
+    if "raw_articles" in assets and _is_large(project):
         start_workers(project, _WORKERS_MODULES)
     from zxell_assets.defs.launch import launch
 
     show_summary(project, launch(project, assets, shards, **options))
 
 
-def _is_a_large_first_build(project: Project) -> bool:
+def _is_large(project: Project) -> bool:
     from zxell_assets.project.workers import POOL_FROM_BYTES
     from zxell_assets.sources.watching import listings_of
-    from zxell_assets.store.parts import store_of
 
     # The run itself tells of a source that cannot be listed, and alerts.
     with suppress(BadInput):
-        listings = () if store_of(project).folder.exists() else listings_of(project).values()
+        listings = listings_of(project).values()
         return sum(file.size for listing in listings for file in listing.files) >= POOL_FROM_BYTES
     return False

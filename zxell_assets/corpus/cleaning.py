@@ -23,14 +23,16 @@ from zxell_assets.corpus.learnt_filter import apply_filter
 from zxell_assets.corpus.passes import Rules, clean_part, finish_part
 from zxell_assets.corpus.profile.measures import MEASURES
 from zxell_assets.corpus.profile.telling import told
+from zxell_assets.corpus.settled_lines import Settled, record_of, settled_since
 from zxell_assets.project.fingerprints import hash_of_named_file
 from zxell_assets.project.folder import Project
+from zxell_assets.project.graph import lineage
 from zxell_assets.project.settings import Settings
 from zxell_assets.project.workers import Task
 from zxell_assets.steps.own_steps import step_files, steps_in
 from zxell_assets.store.articles import DAY, NO_DATE, Articles, Selection, TextPart
 from zxell_assets.store.certificates import Chain, baseline
-from zxell_assets.store.manifests import Outcome
+from zxell_assets.store.manifests import Manifest, Outcome
 from zxell_assets.store.parts import Files, Store, Stored, merged, store_of
 from zxell_assets.store.reasons import BOILERPLATE, FIRST_OWN_REASON, Reason
 from zxell_assets.store.tasks import run_stored
@@ -38,19 +40,25 @@ from zxell_model.errors import BadInput
 
 # Each reads two articles, and a fault in more channels than this is one fault.
 _MOST_DRIFTS_TOLD = 20
+_WAITING = "texts_awaiting_compaction"
 _LEDGER_COLUMNS = ("suspect", "cut", "repairs", "emails", "phones", "text_hash", "bytes", "overruled")
 
 
-def clean_and_check(project: Project, upstream: Chain) -> Outcome:
+def clean_and_check(project: Project, upstream: Chain, *, compact: bool = False) -> Outcome:
+    """`compact` gives the texts of a first build."""
     store, settings, articles = store_of(project), project.settings, Articles(store_of(project), upstream)
     decisions = Decisions(articles, project)
     files = _clean_parts(project, articles, decisions)
     columns, texts = _read_columns(store, files["findings"])
     comparison = Comparison(articles, columns, decisions)
     comparison.by_rules()
-    boilerplate = Lines(np.empty(0, np.int64), np.empty(0, np.int32))
+    (boilerplate, waiting), last = Settled(Lines(np.empty(0, np.int64), np.empty(0, np.int32)), 0), baseline(project)
     if settings.clean.remove_boilerplate:
-        boilerplate = _find_boilerplate(articles, files["lines"], columns, comparison.witnesses, decisions)
+        boilerplate, may_be_cut = _find_boilerplate(articles, files["lines"], columns, comparison.witnesses, decisions)
+        # A person's decision, or a new release's, takes effect at once.
+        if last and last.recipe == lineage(project)["cleaned_articles"].fingerprint(project) and not compact:
+            boilerplate, waiting = settled_since(store, last.files, comparison.keys, may_be_cut, boilerplate)
+        files |= record_of(store, comparison.keys, may_be_cut, boilerplate)
     files |= _finish_parts(project, articles, files["text"], boilerplate)
     columns |= _read_columns(store, files["measures"])[0]
     columns["suspect"][(columns["bytes"] == 0) & (columns["whole_bytes"] > 0)] |= Reason.placeholder_page.bit
@@ -94,7 +102,6 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         overruled=columns["overruled"],
     )
     opening = opening_account(articles.sources, columns["read_bytes"], edits)
-    last = baseline(project)
     facts = {
         **describe(findings),
         **changes_since(last, findings),
@@ -102,6 +109,7 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         "bytes": closed(opening, articles.sources, reasons, columns["bytes"], names),
         **({"overruled": _list_overruled(settings, decisions, columns["overruled"])} if settings.keep else {}),
         "boilerplate_lines_removed": len(boilerplate.rows),
+        _WAITING: waiting,
         "boilerplate": _list_boilerplate(articles, files["edits"]),
         "email_addresses": int(columns["emails"][findings.kept].sum()),
         "phone_numbers": int(columns["phones"][findings.kept].sum()),
@@ -123,6 +131,10 @@ def clean_and_check(project: Project, upstream: Chain) -> Outcome:
         facts,
         [*checks, learnt.check, *check_losses(articles, last, settings), decisions.check_that_they_match()],
     )
+
+
+def is_as_from_nothing(manifest: Manifest) -> bool:
+    return not manifest.facts[_WAITING]
 
 
 def _clean_parts(project: Project, articles: Articles, decisions: Decisions) -> Files:
@@ -195,18 +207,18 @@ def _read_columns(store: Store, parts: list[Stored]) -> tuple[Columns, dict[str,
 
 def _find_boilerplate(
     articles: Articles, parts: list[Stored], columns: Columns, witnesses: Selection, decisions: Decisions
-) -> Lines:
+) -> tuple[Lines, Selection]:
+    """The lines to remove, and the articles that may lose any."""
     # An article without a date counts as a day of its own.
     days = np.where(articles.dates == NO_DATE, np.arange(len(articles)) + 2**24, articles.dates // DAY % 2**24)
     lines = find_boilerplate(
         lambda: articles.store.read_tables(parts), columns["whole_bytes"], witnesses, articles.channels.codes, days
     )
     # Suspects stay as they came, for people to look at.
-    sound = (columns["suspect"][lines.rows] == 0) & articles.is_collected[lines.rows]
-    is_overruled = decisions.overruled(BOILERPLATE)[lines.rows]
-    columns["overruled"][lines.rows[sound & is_overruled]] = True
-    sound &= ~is_overruled
-    return Lines(lines.rows[sound], lines.numbers[sound])
+    is_sound, is_overruled = (columns["suspect"] == 0) & articles.is_collected, decisions.overruled(BOILERPLATE)
+    columns["overruled"][lines.rows[(is_sound & is_overruled)[lines.rows]]] = True
+    may_be_cut = is_sound & ~is_overruled
+    return Lines(*(column[may_be_cut[lines.rows]] for column in lines)), may_be_cut
 
 
 def _finish_parts(project: Project, articles: Articles, texts: list[Stored], lines: Lines) -> Files:

@@ -16,7 +16,7 @@ from zxell_assets.corpus.profile.drift import Drift, Verdict, judge_by_profile
 from zxell_assets.corpus.profile.vocabulary import Words
 from zxell_assets.corpus.truncation import find_cut_off
 from zxell_assets.kernels.columns import Offsets, lists_of
-from zxell_assets.kernels.hashing import combine, hash_texts
+from zxell_assets.kernels.hashing import Hashes, combine, hash_texts
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
 from zxell_assets.store.articles import NO_DATE, Articles, Rows, Selection
@@ -40,10 +40,15 @@ class Comparison:
     def __init__(self, articles: Articles, columns: Columns, decisions: Decisions) -> None:
         self._articles, self._columns, self._decisions, self._suspect = articles, columns, decisions, columns["suspect"]
         self._channels = hash_texts(pa.array(articles.channels.names, pa.string()))[articles.channels.codes]
-        self._earliest = _earliest_alike(combine(columns["whole_hash"], self._channels), articles.dates)
+        self._earliest = _earliest_alike(self.keys, articles.dates)
         # The identifier lacks many languages and confuses others. There, the articles with the same label decide.
         self._doubted = (self._suspect == Reason.wrong_language.bit) & ~articles.langs.among(list(LANGUAGE_BITS))
         self._suspect[self._doubted] = 0
+
+    @property
+    def keys(self) -> Hashes:
+        """Of each article's channel and whole text."""
+        return combine(self._columns["whole_hash"], self._channels)
 
     @property
     def witnesses(self) -> Selection:

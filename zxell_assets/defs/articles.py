@@ -4,7 +4,7 @@ from functools import partial
 
 import dagster as dg
 
-from zxell_assets.corpus.cleaning import clean_and_check
+from zxell_assets.corpus.cleaning import clean_and_check, is_as_from_nothing
 from zxell_assets.corpus.duplicates.stage import remove_duplicates
 from zxell_assets.corpus.splits.stage import split_articles
 from zxell_assets.defs.certified_asset import certified_asset
@@ -50,11 +50,16 @@ def raw_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
         "decisions_match": "Every [[exclude]] and [[keep]] names articles that are there.",
         "length_drift": "New articles are about as long as the certified ones of their language.",
     },
+    config_schema={"compact": dg.Field(bool, False, description="Apply all that is known of boilerplate.")},
     kinds={"duckdb", "parquet"},
 )
 def cleaned_articles(project: Project, context: dg.AssetExecutionContext) -> Build:
     """Plain text without markup, junk or boilerplate. **The gate:** a few suspects are set aside, and many block."""
-    build = materialize(project, "cleaned_articles", clean_and_check)
+    compact = context.op_execution_context.op_config["compact"]
+    clean = partial(clean_and_check, compact=compact)
+    build = materialize(
+        project, "cleaned_articles", clean, still_current=lambda last: not compact or is_as_from_nothing(last)
+    )
     withdraw_published_set(project)
     mark_withdrawn_runs(project)
     return build

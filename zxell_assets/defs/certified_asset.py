@@ -81,8 +81,9 @@ def certified_asset(
 
 
 def _run(stage: Stage, project: Project, context: dg.AssetExecutionContext) -> Iterator[Any]:
+    project = with_logged_progress(project, context.log.info)
     try:
-        manifest, rebuilt = stage(with_logged_progress(project, context.log.info), context)
+        manifest, rebuilt = stage(project, context)
         _alert_checks(project, manifest, context.run.run_id)
         if manifest.failures or _is_time_to_report(project, context):
             refresh_report(project)

@@ -33,7 +33,8 @@ def launch(
     compact: bool = False,
 ) -> dict[str, bool]:
     """Whether each asset was rebuilt."""
-    options = {"tokenizer": {"retrain": retrain_tokenizer}, "tokenized_shards": {"compact": compact}}
+    options = {asset: {"compact": compact} for asset in ("cleaned_articles", "tokenized_shards")}
+    options["tokenizer"] = {"retrain": retrain_tokenizer}
     try:
         return _launch(project, assets, shards, options)
     except (Blocked, BadInput) as stopped:

@@ -177,3 +177,8 @@ def labels_of(column: pa.DictionaryArray) -> Labels:
 def dates_of(column: pa.Array) -> Rows:
     dates = column.cast(pa.int64()).fill_null(0).to_numpy()
     return np.where(np.abs(dates) < DAY, NO_DATE, dates)
+
+
+def is_among(values: NDArray[Any], known: NDArray[Any]) -> Selection:
+    """As `np.isin`, which takes ten times as long for a million hashes."""
+    return np.array(pc.is_in(values, pa.array(known)), np.bool_)

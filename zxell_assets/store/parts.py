@@ -156,8 +156,10 @@ class Store:
     def intact(self, stored: Stored) -> bool:
         """Hashes the file unless its size, times and inode are those that it had when it was last hashed."""
         try:
-            stamp = self._stamp(stored)
-            if self._verified.get(stored.path) != stamp and sha256_of(self.path_of(stored)) != stored.sha256:
+            stamp, path = self._stamp(stored), self.path_of(stored)
+            if self._verified.get(stored.path) != stamp and (
+                path.stat().st_size != stored.size or sha256_of(path) != stored.sha256
+            ):
                 return False
         except FileNotFoundError, NotADirectoryError:
             return False

@@ -13,7 +13,7 @@ from zxell_assets.kernels.hashing import Hashes, combine, hash_ranges
 from zxell_assets.project.folder import Project
 from zxell_assets.project.graph import lineage
 from zxell_assets.project.workers import Task, run_all
-from zxell_assets.store.articles import Articles, Rows, TextPart
+from zxell_assets.store.articles import Articles, Rows, TextPart, is_among
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import Store, Stored, store_of
 from zxell_model.errors import Blocked
@@ -39,14 +39,14 @@ class Comparer:
     def compare(self, pairs: Rows) -> Overlaps:
         keys = combine(self._hashes[pairs[:, 0]], self._hashes[pairs[:, 1]])
         self._used.append(keys)
-        if (unknown := ~np.isin(keys, self._keys)).any():
+        if (unknown := ~is_among(keys, self._keys)).any():
             self._remember(
                 keys[unknown], structured_to_unstructured(self._measure(pairs[unknown])).reshape(-1, _FIGURES)
             )
         return self._figures[np.searchsorted(self._keys, keys)].view(SIDE)
 
     def save(self) -> Stored:
-        used = np.isin(self._keys, np.concatenate(self._used))
+        used = is_among(self._keys, np.concatenate(self._used))
         figures = {f"figure_{number}": self._figures[used, number] for number in range(_FIGURES)}
         return store_of(self._project).put_table("overlaps", pa.table({"pair": self._keys[used], **figures}))
 

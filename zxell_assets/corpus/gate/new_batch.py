@@ -9,7 +9,7 @@ from zxell_assets.corpus.gate.findings import Findings
 from zxell_assets.corpus.gate.lengths import FEWEST_ARTICLES
 from zxell_assets.project.settings import GateSettings
 from zxell_assets.project.wording import counted, excerpt, percent
-from zxell_assets.store.articles import Articles, Selection
+from zxell_assets.store.articles import Articles, Selection, is_among
 from zxell_assets.store.manifests import Check, Manifest
 
 # A batch is small, so its share swings more than the corpus's.
@@ -23,9 +23,7 @@ def new_rows(articles: Articles, last: Manifest | None) -> Selection:
     if last is None or not articles.store.intact(last.files["raw_ledger"][0]):
         return np.zeros(len(articles), np.bool_)
     known = articles.store.read_table(last.files["raw_ledger"][0], ["row_hash"])["row_hash"].to_numpy()
-    known, hashes = np.sort(known), articles["row_hash"]
-    is_new: Selection = known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)] != hashes
-    return is_new
+    return ~is_among(articles["row_hash"], known)
 
 
 def check_new_batch(findings: Findings, new: Selection, gate: GateSettings) -> Check:

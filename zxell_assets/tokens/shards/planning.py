@@ -35,6 +35,8 @@ class Plan(NamedTuple):
     """By shard, in the order of the index."""
     keys: dict[str, str]
     """All that decides each shard's files."""
+    token_keys: dict[str, str]
+    """All that decides its tokens. A second source changes only the labels."""
     layout: Layout
     languages: list[str]
     sources: list[SourceLabel]
@@ -63,7 +65,8 @@ def plan_set(project: Project, supplies: list[Supply], tables: list[Stored], mod
     shards = {f"train_{number:03}": places[rows] for number, rows in enumerate(groups) if number < count or len(rows)}
     shards |= {"val_000": places[splits == VAL], "test_000": places[splits == TEST]}
     keys = {name: _key(own, model, languages, bool(sources)) for name, own in shards.items()}
-    return Plan(shards, keys, layout, languages, sources)
+    token_keys = {name: digest(model.sha256, _hash_of(own, "tokens", "checksum")) for name, own in shards.items()}
+    return Plan(shards, keys, token_keys, layout, languages, sources)
 
 
 def _earlier_set(project: Project, model: Stored) -> Manifest | None:
@@ -104,6 +107,9 @@ def _source_labels(supplies: list[Supply]) -> list[SourceLabel]:
 
 
 def _key(places: Places, model: Stored, languages: list[str], has_sources: bool) -> str:
-    content = b"".join(places[field].tobytes() for field in ("tokens", "checksum", "lang", "source"))
     used = languages[: int(places["lang"].max(initial=0)) + 1]
-    return digest(model.sha256, used, has_sources, hashlib.sha256(content).hexdigest())
+    return digest(model.sha256, used, has_sources, _hash_of(places, "tokens", "checksum", "lang", "source"))
+
+
+def _hash_of(places: Places, *fields: str) -> str:
+    return hashlib.sha256(b"".join(places[field].tobytes() for field in fields)).hexdigest()

@@ -16,10 +16,10 @@ from zxell_assets.store.certificates import Chain
 from zxell_assets.store.manifests import Manifest, Outcome, read_manifest
 from zxell_assets.store.parts import Files, Stored, every_file, merged, store_of
 from zxell_assets.store.tasks import run_stored
-from zxell_assets.tokens.shards.planning import Supply, plan_set
+from zxell_assets.tokens.shards.planning import Plan, Supply, plan_set
 from zxell_assets.tokens.shards.publishing import keep_only, lost_files, show_unless_replacing, working_folder
 from zxell_assets.tokens.shards.token_parts import encode_part
-from zxell_assets.tokens.shards.writing import write_shard
+from zxell_assets.tokens.shards.writing import relabel_shard, write_shard
 from zxell_model.shard_format import SPLITS, ShardRecord
 from zxell_model.tokenizing import file_name_of
 
@@ -44,10 +44,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, co
     encoded = _encode(project, supplies, model, origins, last)
     plan = plan_set(project, supplies, encoded["token_tables"], model, compact=compact)
 
-    files: Files = {}
-    for name, key in plan.keys.items():
-        if last and last.facts["_keys"].get(name) == key and all(map(store.intact, last.files[name])):
-            files[name] = last.files[name]
+    files = _reused(project, plan, last, wanted) if last else {}
     due = [name for name in plan.places if name not in files and partition_of(project, name) in wanted]
     copy = model._replace(path=(folder / file_name_of(store.read(model))).relative_to(project.data).as_posix())
     if not store.intact(copy):
@@ -69,6 +66,7 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, co
         "_shards": {record.stem: record.model_dump() for record in records},
         "_written": [name for name in files if name in due or f"{name}.bin" in restored],
         "_keys": {name: plan.keys[name] for name in files},
+        "_token_keys": {name: plan.token_keys[name] for name in files},
         "_missing_partitions": list(dict.fromkeys(partition_of(project, n) for n in plan.places if n not in files)),
         "_origins": origins,
         "_languages": plan.languages,
@@ -77,6 +75,20 @@ def write_shards(project: Project, upstream: Chain, wanted: Sequence[str], *, co
     }
     layout = store.put_table("layout", pa.table(plan.layout._asdict()), "none")
     return Outcome({**files, "tokenizer": [copy], "layout": [layout], **encoded}, facts)
+
+
+def _reused(project: Project, plan: Plan, last: Manifest, wanted: Sequence[str]) -> Files:
+    store, files = store_of(project), dict[str, list[Stored]]()
+    for name, places in plan.places.items():
+        if last.facts["_keys"].get(name) == plan.keys[name] and all(map(store.intact, last.files[name])):
+            files[name] = last.files[name]
+        elif (
+            last.facts.get("_token_keys", {}).get(name) == plan.token_keys[name]
+            and partition_of(project, name) in wanted
+            and store.intact(tokens := last.files[name][0])
+        ):
+            files[name] = relabel_shard(store, tokens, places, plan.languages, bool(plan.sources))
+    return files
 
 
 def _files_of(project: Project, files: Files, partitions: Sequence[str]) -> list[Stored]:

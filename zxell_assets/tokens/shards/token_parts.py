@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.kernels.columns import Offsets, kernel
 from zxell_assets.kernels.hashing import Hashes
-from zxell_assets.store.articles import Rows, TextPart
+from zxell_assets.store.articles import Rows, TextPart, is_among
 from zxell_assets.store.parts import Files, Store, Stored
 from zxell_assets.tokens.tokenizer.encoding import copy_runs, encoder_for
 from zxell_assets.tokens.tokenizer.vocabulary import Tokens
@@ -25,7 +25,7 @@ def encode_part(
     if earlier:
         table = store.read_table(earlier[1])
         known, known_counts = table["text_hash"].to_numpy(), table["tokens"].to_numpy().astype(np.int64)
-        is_new = ~np.isin(hashes, known)
+        is_new = ~is_among(hashes, known)
         places = np.searchsorted(known, hashes[~is_new])
         counts[~is_new] = known_counts[places] - 1
         old_tokens = np.frombuffer(store.read(earlier[0]), encoder.dtype).copy()

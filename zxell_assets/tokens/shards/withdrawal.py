@@ -14,7 +14,7 @@ from zxell_assets.corpus.gate.shares import shares_that_count
 from zxell_assets.corpus.splits.boundaries import REJECTED, TRAIN
 from zxell_assets.project.folder import Project
 from zxell_assets.project.wording import counted, listed, percent
-from zxell_assets.store.articles import Articles, Selection, dates_of, labels_of
+from zxell_assets.store.articles import Articles, Selection, dates_of, is_among, labels_of
 from zxell_assets.store.certificates import latest_attempts
 from zxell_assets.store.manifests import read_manifest
 from zxell_assets.store.parts import store_of
@@ -76,10 +76,10 @@ def _judged_since(project: Project, members: pa.Table) -> tuple[Selection, Selec
     own_rows, own_texts = members["row_hash"].to_numpy(), members["text_hash"].to_numpy()
 
     def among(bad: Selection) -> Selection:
-        found = np.isin(own_rows, rows[bad]) | np.isin(own_texts, texts[bad])
+        found = is_among(own_rows, rows[bad]) | is_among(own_texts, texts[bad])
         kept = reasons == Reason.kept
         if found.any():
-            found[found] = ~(np.isin(own_texts[found], texts[kept]) | np.isin(own_rows[found], rows[kept]))
+            found[found] = ~(is_among(own_texts[found], texts[kept]) | is_among(own_rows[found], rows[kept]))
         return found
 
     is_junk = (reasons > Reason.kept) & (reasons < Reason.empty) & (reasons != Reason.placeholder_page)

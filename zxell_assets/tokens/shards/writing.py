@@ -29,8 +29,19 @@ def write_shard(
     """The tokens, their language file, their record, and any source file."""
     cuts = np.flatnonzero(np.diff(np.cumsum(places["tokens"], dtype=np.int64) // _TOKENS_AT_ONCE)) + 1
     windows = ((window, _gather(store, window, parts)) for window in np.split(places, cuts))
-    record = write_shard_files(path, windows, languages, has_sources)
-    small = [record.langs_file, f"{path.name}.json", *[record.sources_file] * has_sources]
+    return _adopted(store, path, write_shard_files(path, windows, languages, has_sources))
+
+
+def relabel_shard(
+    store: Store, tokens: Stored, places: Places, languages: list[str], has_sources: bool
+) -> list[Stored]:
+    """As `write_shard`, where the tokens are there already."""
+    path = store.path_of(tokens)
+    return _adopted(store, path, _write_labels(path, tokens.sha256, places, languages, has_sources))
+
+
+def _adopted(store: Store, path: Path, record: ShardRecord) -> list[Stored]:
+    small = [record.langs_file, f"{path.name}.json", *[record.sources_file] * bool(record.sources_sha256)]
     hashed = (store.adopt(file, sha256_of(file)) for file in map(path.with_name, small))
     return [store.adopt(path, record.sha256, record.docs), *hashed]
 
@@ -45,7 +56,10 @@ def write_shard_files(
             digest.update(content := tokens.view(np.uint8).data)
             file.write(content)
             written.append(window)
-    places = np.concatenate(written)
+    return _write_labels(path, digest.hexdigest(), np.concatenate(written), languages, has_sources)
+
+
+def _write_labels(path: Path, sha256: str, places: Places, languages: list[str], has_sources: bool) -> ShardRecord:
     labels, by_language = places["lang"].tobytes(), np.bincount(places["lang"], places["tokens"])
     sources = places["source"].astype(SOURCE_LABEL).tobytes()
     record = ShardRecord(
@@ -53,7 +67,7 @@ def write_shard_files(
         split=next(split for split in SPLITS if path.name.startswith(split)),
         tokens=int(by_language.sum()),
         docs=len(places),
-        sha256=digest.hexdigest(),
+        sha256=sha256,
         langs={languages[code]: int(tokens) for code, tokens in enumerate(by_language) if tokens},
         langs_sha256=hashlib.sha256(labels).hexdigest(),
         sources_sha256=hashlib.sha256(sources).hexdigest() if has_sources else None,
