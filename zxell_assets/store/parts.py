@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-# Waiting for the disk to take every part would idle a worker for a fifth of its time. Tiny ones are not worth a thread.
-_LARGE_BYTES = 20_000
 _ARRAYS = ".arrow"
 
 type Compression = Literal["zstd", "lz4", "none"]
@@ -77,7 +75,8 @@ class Store:
         stored = Stored(
             f"store/{kind}/{sha256[:32]}{suffix}", sha256, len(content), rows, xxhash.xxh3_128_hexdigest(content)
         )
-        write_atomically(self.path_of(stored), content, wait=len(content) < _LARGE_BYTES)
+        # Waiting for the disk to take every part would idle a worker for a fifth of its time.
+        write_atomically(self.path_of(stored), content, wait=False)
         return stored
 
     def put_at(self, path: Path, content: bytes | memoryview, rows: int = 0) -> Stored:

@@ -13,9 +13,11 @@ from zxell_model.files import write_atomically
 FORMAT = 3
 
 
-def write_sealed(path: Path, record: object) -> None:
+def write_sealed(path: Path, record: object, *, wait: bool = True) -> None:
     body = to_jsonable_python(record)
-    write_atomically(path, json.dumps({"format": FORMAT, "sha256": digest(FORMAT, body), "body": body}).encode())
+    write_atomically(
+        path, json.dumps({"format": FORMAT, "sha256": digest(FORMAT, body), "body": body}).encode(), wait=wait
+    )
 
 
 def read_sealed(path: Path) -> Any:

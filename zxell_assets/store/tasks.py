@@ -39,5 +39,5 @@ def _recall(store: Store, key: str) -> Files | None:
 def _run_and_record(function: Callable[..., Files], store: Store, key: str | None, arguments: tuple[Any, ...]) -> Files:
     files = function(store, *arguments)
     if key:
-        write_sealed(store.folder / "tasks" / f"{key}.json", list(files.items()))
+        write_sealed(store.folder / "tasks" / f"{key}.json", list(files.items()), wait=False)
     return files
