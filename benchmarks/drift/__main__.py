@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.drift import held_out, known, known_later
+from benchmarks.drift import held_out, known, known_later, known_subtle
 from zxell_assets.corpus.cleaning import clean_and_check
 from zxell_assets.project.folder import Project
 from zxell_assets.sources.stage import read_sources
@@ -22,7 +22,7 @@ from zxell_assets.store.building import materialize
 from zxell_assets.store.parts import store_of
 from zxell_assets.store.reasons import Reason
 
-GROUPS = {"known": known.FAMILIES | known_later.FAMILIES, "held_out": held_out.FAMILIES}
+GROUPS = {"known": known.FAMILIES | known_later.FAMILIES | known_subtle.FAMILIES, "held_out": held_out.FAMILIES}
 _SMALLEST_CHANNEL, _MOST_SPOILT, _MOST_ARTICLES = 60, 300, 10_000
 # A fault is dated rightly if no more than this many of its articles lie between the named day and the true one.
 _DATE_SLACK = 3
@@ -129,4 +129,5 @@ def main() -> None:
                 plant(Path(scratch, "project"), tables, part, options.seed, options.keep)
 
 
-main()
+if __name__ == "__main__":
+    main()

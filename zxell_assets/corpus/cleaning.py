@@ -62,7 +62,7 @@ def clean_and_check(project: Project, upstream: Chain, *, compact: bool = False)
     files |= _finish_parts(project, articles, files["text"], boilerplate)
     columns |= _read_columns(store, files["measures"])[0]
     columns["suspect"][(columns["bytes"] == 0) & (columns["whole_bytes"] > 0)] |= Reason.placeholder_page.bit
-    verdict, drifts = comparison.by_profile(files["samples"], np.asarray(texts["filter"].is_null()))
+    verdict, drifts = comparison.by_profile(files, np.asarray(texts["filter"].is_null()))
     parts = [TextPart(*pair) for pair in zip(files["text"], files["edits"], strict=True)]
     learnt = apply_filter(project, articles, parts, texts["filter"], decisions)
     files |= learnt.files

@@ -1,6 +1,7 @@
 """The suspects that only other articles give away."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,14 +14,13 @@ from zxell_assets.corpus.outliers import find_outliers
 from zxell_assets.corpus.passes import STORY_BANDS
 from zxell_assets.corpus.placeholders import find_placeholders
 from zxell_assets.corpus.profile.drift import Drift, Verdict, judge_by_profile
-from zxell_assets.corpus.profile.vocabulary import Words
 from zxell_assets.corpus.truncation import find_cut_off
 from zxell_assets.kernels.columns import Offsets, lists_of
 from zxell_assets.kernels.hashing import Hashes, combine, hash_texts
 from zxell_assets.project.source_settings import KINDS
 from zxell_assets.steps.scan.function_words import LANGUAGE_BITS
 from zxell_assets.store.articles import NO_DATE, Articles, Rows, Selection
-from zxell_assets.store.parts import Stored
+from zxell_assets.store.parts import Files
 from zxell_assets.store.reasons import Reason
 from zxell_assets.store.repairs import Repair
 
@@ -69,20 +69,22 @@ class Comparison:
             if articles.langs.names[code] in LANGUAGE_BITS:
                 self._mark(find_outliers(columns, rows[~columns["overruled"][rows]], witnesses), Reason.not_prose)
 
-    def by_profile(self, parts: list[Stored], is_wanted: Selection) -> tuple[Verdict, list[Drift]]:
+    def by_profile(self, files: Files, is_wanted: Selection) -> tuple[Verdict, list[Drift]]:
         """Of the texts without their boilerplate. Returns also the drifts that nobody has accepted."""
         articles, columns = self._articles, self._columns
 
-        def samples() -> Iterator[tuple[slice, Words, Offsets]]:
-            for rows, table in zip(pairwise(articles.firsts), articles.store.read_tables(parts), strict=True):
-                yield slice(*rows), *lists_of(table["words"])
+        def samples(role: str) -> Iterator[tuple[slice, NDArray[Any], Offsets]]:
+            for rows, table in zip(pairwise(articles.firsts), articles.store.read_tables(files[role]), strict=True):
+                yield slice(*rows), *lists_of(table[0])
 
         is_judged = (articles.is_collected | (articles.kinds == KINDS.index("prose"))) & ~columns["overruled"]
         # What other detectors make of a fault that leaves words is part of the fault, and may be its beginning.
         worded = Reason.wrong_language.bit | Reason.not_prose.bit | Reason.repeated_text.bit
         is_judged &= (self._suspect & ~np.uint16(worded) == 0) & (columns["bytes"] > 0) & is_wanted
         self._join_editions(is_judged)
-        verdict = judge_by_profile(articles, samples, columns, self._is_earliest & is_judged)
+        verdict = judge_by_profile(
+            articles, partial(samples, "samples"), partial(samples, "letters"), columns, self._is_earliest & is_judged
+        )
         speaks = self._with_copies(np.flatnonzero(verdict.speaks_the_language & self._doubted))
         self._doubted[speaks] = False
         self._suspect[self._doubted] |= Reason.wrong_language.bit

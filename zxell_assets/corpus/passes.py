@@ -22,6 +22,7 @@ from zxell_assets.steps.batch import Batch
 from zxell_assets.steps.own_steps import StepFile, steps_in
 from zxell_assets.steps.runner import Overruling
 from zxell_assets.steps.scan.habits import habits_of
+from zxell_assets.steps.scan.letters import letters_of
 from zxell_assets.steps.web.hosts import hosts_in
 from zxell_assets.store.articles import without_lines
 from zxell_assets.store.parts import Files, Store, Stored
@@ -101,6 +102,7 @@ def finish_part(store: Store, text: Stored, edits: pa.Table) -> Files:
         "edits": [store.put_table("edits", edits.append_column("text", removed))],
         "measures": [store.put_table("measures", measures)],
         "samples": [store.put_arrays("samples", habits.select(["words"]))],
+        "letters": [store.put_arrays("letters", pa.table({"letters": letters_of(texts)}))],
         "signatures": [store.put_arrays("signatures", signatures)],
         "sketches": [store.put_arrays("sketches", sketches)],
     }

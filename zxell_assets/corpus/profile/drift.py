@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zxell_assets.corpus.profile.measures import MEASURES, Norm, Scores, scores_of, shares_of
+from zxell_assets.corpus.profile.spelling import SPELLING_COUNTS, Letters, count_spelling
 from zxell_assets.corpus.profile.stretches import (
     FEWEST_IN_A_PAST,
     FEWEST_IN_A_STRETCH,
@@ -67,7 +68,9 @@ class Verdict:
     norms: dict[str, list[Norm]] = field(default_factory=dict)
 
 
-def judge_by_profile(articles: Articles, samples: Samples, columns: Counts, witnesses: Selection) -> Verdict:
+def judge_by_profile(
+    articles: Articles, samples: Samples, letters: Letters, columns: Counts, witnesses: Selection
+) -> Verdict:
     """`witnesses` are the articles that count, one for each text of a channel. `columns` has their CHARACTER_KINDS."""
     channels, order = _channels_in_time(articles, witnesses)
     reference = _reference(channels, order, articles.langs.codes, columns["text_hash"])
@@ -75,6 +78,7 @@ def judge_by_profile(articles: Articles, samples: Samples, columns: Counts, witn
     counts = {
         **columns,
         **dict(zip(WORD_COUNTS, words.T, strict=True)),
+        **dict(zip(SPELLING_COUNTS, count_spelling(letters, articles.langs.codes, reference).T, strict=True)),
         "characters": sum(columns[k] for k in CHARACTER_KINDS),
     }
     verdict = Verdict(counts, np.zeros(len(articles), np.bool_))

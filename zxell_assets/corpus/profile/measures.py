@@ -34,6 +34,7 @@ MEASURES = (
     Measure("common", "words", "its words are common ones", 0.025, -1),
     Measure("known_pairs", "pairs", "its pairs of common words occur elsewhere", 0.025, -1),
     Measure("known_neighbours", "neighbours", "its pairs of words occur elsewhere", 0.025, -1),
+    Measure("unexpected", "spelling", "its spelling is unexpected", 0.006, 1),
     Measure("said_again", "words", "its words are uncommon ones that it has just used", 0.03, 1),
     Measure("echoes", "phrases", "its phrases recur in this channel alone", 0.06, 1, rises_with_topic=True),
     Measure("repeated_bytes", "size", "its text repeats itself", 0.06, 1),
