@@ -32,6 +32,7 @@ class Measure(NamedTuple):
 MEASURES = (
     Measure("unknown", "words", "its words occur nowhere else", 0.03, 1),
     Measure("common", "words", "its words are common ones", 0.025, -1),
+    Measure("unknown_plain", "plain", "its short lower-case words occur nowhere else", 0.02, 1),
     Measure("known_pairs", "pairs", "its pairs of common words occur elsewhere", 0.025, -1),
     Measure("known_neighbours", "neighbours", "its pairs of words occur elsewhere", 0.025, -1),
     Measure("unexpected", "spelling", "its spelling is unexpected", 0.006, 1),

@@ -41,7 +41,7 @@ def count_spelling(samples: Letters, langs: Rows, reference: Selection) -> NDArr
 
 @inner_kernel
 def _place(letters: Bytes, at: int, lang: int, size: int) -> np.uint64:
-    """Where the pair at `at` is counted. The counts of what follows it come next, so that they share its cache lines."""
+    """Where the pair at `at` is counted. The counts of what follows it come next, and share its cache lines."""
     pair = uint64(lang) << uint64(16) | uint64(letters[uint64(at)]) << uint64(8) | uint64(letters[uint64(at + 1)])
     place: np.uint64 = pair * uint64(0x9E3779B97F4A7C15) >> uint64(40) & uint64(size - 258)
     return place

@@ -29,6 +29,8 @@ _MOST_SEEDS, _MOST_FAULTS, _ROUNDS = 200, 4, 4
 _LEAST_STRENGTH, _SHORT_RUN_STRENGTH, _MOST_NEEDED = 2.5, 6.0, 6.5
 # Channels differ more from one another than from their own past: among 768 real ones, the oddest reach 2.5.
 _STRENGTH_AMONG_PEERS = 4.0
+# A gross fault shows less in a short article than in most. Half of this is still beyond sound ones.
+_PLAINLY_SPOILT = 7.0
 _WORSE = np.array([measure.worse for measure in MEASURES], np.float32)
 _WEIGHT_OF_A_RISE = np.array([0.6 if measure.rises_with_topic else 1 for measure in MEASURES], np.float32)
 
@@ -124,6 +126,8 @@ def _grown(shifts: Scores, left: Selection, shift: Shift) -> Stretch:
         direction = shift * (np.abs(shift) > _ORDINARY / 2)
         if not (size := direction @ direction):
             break
+        if size > _PLAINLY_SPOILT**2:
+            direction, size = direction * _PLAINLY_SPOILT / np.sqrt(size), _PLAINLY_SPOILT**2
         # The log of the odds that an article is spoilt, by its measures alone.
         odds = np.where(left, shifts @ direction - size / 2, -np.inf)
         first, last = _likeliest_run(odds > 0, density)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel
 from zxell_assets.kernels.intrinsics import prefetch
-from zxell_assets.steps.scan.habits import BREAK, WINDOW_WORDS, WINDOWS
+from zxell_assets.steps.scan.habits import BREAK, PLAIN, WINDOW_WORDS, WINDOWS
 from zxell_assets.store.articles import Rows, Selection
 
 type Words = NDArray[np.uint32]
@@ -21,6 +21,8 @@ type Samples = Callable[[], Iterator[tuple[slice, Words, Offsets]]]
 WORD_COUNTS = (
     "words",
     "unknown",
+    "plain",
+    "unknown_plain",
     "common",
     "pairs",
     "known_pairs",
@@ -79,7 +81,7 @@ def _table[Cell: np.unsignedinteger](entries: int, cell: type[Cell]) -> NDArray[
 
 @inner_kernel
 def _slot(first: np.uint32, second: np.uint32, salt: int, slots: int) -> np.uint64:
-    mixed = (uint64(first) << uint64(32) | uint64(second)) + uint64(salt) * uint64(0xD6E8FEB86659FD93)
+    mixed = (uint64(first | PLAIN) << uint64(32) | uint64(second | PLAIN)) + uint64(salt) * uint64(0xD6E8FEB86659FD93)
     slot: np.uint64 = (mixed ^ mixed >> uint64(29)) * uint64(0x9E3779B97F4A7C15) >> uint64(32) & uint64(slots - 1)
     return slot
 
@@ -97,7 +99,12 @@ def _watch_phrases(words: Words, ends: Offsets) -> int:
 
 @inner_kernel
 def _echo_slot(words: Words, end: int, channel: int, slots: int) -> np.uint64:
-    return _slot(words[uint64(end - 2)], np.uint32(words[uint64(end - 1)] + 3 * words[uint64(end)]), channel, slots)
+    return _slot(
+        words[uint64(end - 2)],
+        np.uint32((words[uint64(end - 1)] | PLAIN) + 3 * (words[uint64(end)] | PLAIN)),
+        channel,
+        slots,
+    )
 
 
 @kernel
@@ -156,12 +163,16 @@ def _look_up(
             slots[at] = _slot(own[at], own[at + 1], lang, len(tables.pairs))
         for at in range(len(own) - 1):
             is_paired[at] = tables.pairs[slots[at]] > itself
-        total = unknown = usual = pairs = known_pairs = neighbours = known_neighbours = again = echoes = 0
+        total = unknown = plain = unknown_plain = usual = pairs = known_pairs = neighbours = known_neighbours = (
+            again
+        ) = echoes = 0
         least_common, window = common[lang], uint64(offsets[row])
         for at in range(len(own) - 1):
             is_word, following = own[at] != BREAK, uint64(at + 1)
             total += is_word
             unknown += is_word & (seen[at] <= 0)
+            plain += own[at] & PLAIN != 0
+            unknown_plain += (own[at] & PLAIN != 0) & (seen[at] <= 0)
             usual += is_word & (seen[at] >= least_common)
             is_pair, rarer = is_word & (own[following] != BREAK), min(seen[at], seen[following])
             # Whether two words go together is known best of words that were seen often.
@@ -170,12 +181,25 @@ def _look_up(
             neighbours, known_neighbours = neighbours + are_known, known_neighbours + (are_known & is_paired[at])
         for at in range(len(own) - 1):
             window += uint64(own[at] == BREAK)
-            place, stamp = uint64(own[at] >> 8 & _RECENT_SLOTS - 1), window << uint64(32) | uint64(own[at])
+            place, stamp = uint64(own[at] >> 8 & _RECENT_SLOTS - 1), window << uint64(32) | uint64(own[at] | PLAIN)
             again += (recent[place] == stamp) & (seen[at] < least_common)
             recent[place] = stamp
         for at in watched[:phrases]:
             is_echo = tables.echoes[_echo_slot(own, at, channels[row], len(tables.echoes))] >= _FEWEST_ECHOES
             echoes += is_echo & ~(is_paired[at - 2] & is_paired[at - 1])
-        found = (total, unknown, usual, pairs, known_pairs, neighbours, known_neighbours, again, phrases, echoes)
+        found = (
+            total,
+            unknown,
+            plain,
+            unknown_plain,
+            usual,
+            pairs,
+            known_pairs,
+            neighbours,
+            known_neighbours,
+            again,
+            phrases,
+            echoes,
+        )
         for column in range(len(found)):
             counts[row, column] = found[column]

@@ -16,6 +16,10 @@ _LETTER, _ACCENTED, _CAPITAL, _DIGIT, _SPACE, _STOP, _COMMA, _SYMBOL, _OTHER = r
 WINDOWS, WINDOW_BYTES, WINDOW_WORDS = 4, 512, 56
 BREAK = 0
 """Stands between two words of a sample that did not follow one another."""
+PLAIN = 2
+"""A bit of a word's hash, set unless it has a capital or a digit, or is long. The new words of sound text are names
+and compounds, and hardly ever plain."""
+_LONGEST_PLAIN = 6
 
 
 def _kinds() -> Bytes:
@@ -73,7 +77,7 @@ def _read_window(
 ) -> int:
     """A word that an edge may have cut is left out. Without spaces, any two letters side by side are a word."""
     word, full, skips = uint64(0), filled + WINDOW_WORDS, is_cut_before
-    letter = 0
+    letter = length = 0
     while at < end and filled < full:
         character, width = decode(data, at)
         at, kind = at + width, _KINDS[uint64(character)]
@@ -82,16 +86,18 @@ def _read_window(
         if kind <= _DIGIT and not is_unspaced:
             # All numbers are alike, since which ones a text has says nothing of its language.
             word = word * uint64(131) * uint64(kind != _DIGIT) + uint64(1 if kind == _DIGIT else character | 0x20)
-            letter = 0
+            letter, length = 0, length + 1 + _LONGEST_PLAIN * (kind >= _CAPITAL)
             continue
-        words[uint64(filled)] = _hashed(word)
+        words[uint64(filled)], length = _hashed(word, length), 0
         filled, word, skips = filled + int64(word != 0 and not skips), uint64(0), False
         if is_unspaced and letter:
-            words[uint64(filled)] = _hashed(uint64(letter << 16 | character))
+            words[uint64(filled)] = _hashed(
+                uint64(letter << 16 | character), 2 + _LONGEST_PLAIN * (max(letter, character) >= 0x30A0)
+            )
             filled += 1
         letter = character * is_unspaced
     if word and not (skips or is_cut_after):
-        words[filled], filled = _hashed(word), filled + 1
+        words[filled], filled = _hashed(word, length), filled + 1
     while at < end:
         character, width = decode(data, at)
         counts[_KINDS[uint64(character)]] += 1
@@ -101,5 +107,7 @@ def _read_window(
 
 
 @inner_kernel
-def _hashed(word: np.uint64) -> np.uint32:
-    return np.uint32(word * uint64(0x9E3779B97F4A7C15) >> uint64(32) | uint64(1))
+def _hashed(word: np.uint64, length: int) -> np.uint32:
+    return np.uint32(
+        word * uint64(0x9E3779B97F4A7C15) >> uint64(34) << uint64(2) | uint64(1 + PLAIN * (length <= _LONGEST_PLAIN))
+    )
