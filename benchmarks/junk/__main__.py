@@ -120,4 +120,5 @@ def main() -> None:
             print(f"the channel is named in {everything['named']} of {everything['runs']} runs")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -30,6 +30,7 @@ def _classes() -> Bytes:
         script = table[first : last + 1]
         script[(script == LOWER) | (script == UPPER)] = UNSPACED
     table[: ord(" ")] = SPACE
+    table[0xFE00:0xFE10] = PUNCTUATION  # They choose an emoji's look, and are no letters.
     table[[ord(character) for character in _GARBLED]] = GARBLED
     return table
 
