@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
 from unittest.mock import patch
 
 from benchmarks import peers
@@ -22,9 +23,17 @@ from benchmarks.measuring import ZXELL, Cost, measure
 from benchmarks.users_route import write_dump, write_usual_model
 from zxell_assets.project.folder import Project
 from zxell_assets.store.certificates import latest_attempts
+from zxell_model.shard_format import read_index
 
-PARTS = ("demo", "real", "large", "dump", "short", "first", "report")
-USUAL_PARTS = ("demo", "real", "large", "dump", "first", "report")
+USUAL_PARTS = ("real", "large", "dump", "first", "report")
+PARTS = (*USUAL_PARTS, "commands", "short")
+# After the last real article.
+_TONIGHT = datetime(2026, 1, 1, tzinfo=UTC)
+_READ_FROM_PYTHON = "import sys, zxell_assets as z; sum(map(len, z.read_articles(z.open_project(sys.argv[1]))))"
+_COMMANDS = (
+    *("status", "peek", "trace train_000 5000", "audit {shards}", "report", "verify", "gc --yes", "compact"),
+    *("sync {out}", "export-shards nanogpt {out}", "export-corpus {out}"),
+)
 HEADLINES = {
     "large: times as fast as SentencePiece": "Large corpus, against SentencePiece",
     "dump: times as fast as SentencePiece": "A gzipped mysqldump with an nmt_nfkc model",
@@ -45,41 +54,40 @@ class Suite:
         self.usual = (f"tokenizer.model={self.model}", "shards.train=8")
         self.figures: dict[str, list[float]] = defaultdict(list)
 
-    def demo(self) -> None:
-        measure([sys.executable, "-m", "zxell_assets.demo", self.scratch / "demo"])
-        self.build("demo", self.scratch / "demo")
-        self.update("demo, nothing changed")
-        self.commands("demo")
-
     def real(self) -> None:
         label = "real, with tokenizer training"
         self.compare(label, self.build(label, self.options.news), with_datatrove=False)
         self.update("real, nothing changed")
-        self.commands("real")
         self.compare("real", self.build("real", self.options.news, *self.usual), with_datatrove=False)
 
     def large(self) -> None:
-        large, tenth, new = self.corpus("large", 1), self.corpus("large", 0.1), self.corpus("new", 0.01, seed=1)
+        large, new = self.corpus("large", 1), self.corpus("night", 0.01, seed=1, since=_TONIGHT)
         full = self.build("large", large, *self.usual)
         self.compare("large", full)
-        self.commands("large", *self.usual)
+        before = {shard.sha256 for shard in read_index(self.folder / "data" / "shards").shards}
         with (self.folder / "zxell.toml").open("a") as settings:
             settings.write(f"\n[[sources]]\npath = {json.dumps(str(new))}\n")
+        update = self.update("large, after 1% new articles", *self.usual)
+        train = read_index(self.folder / "data" / "shards").of_split("train")
+        written = sum(shard.tokens for shard in train if shard.sha256 not in before)
+        self.note("large, after 1% new articles: % of train written", 100 * written / sum(s.tokens for s in train))
         for label, cost in {
-            "after 1% new articles": self.update("large, after 1% new articles", *self.usual),
-            "114 train shards": self.build("large, 114 train shards", large, *self.usual, "shards.train=114"),
+            "after 1% new articles": update,
             "one worker": self.build("large, one worker", large, *self.usual, "compute.workers=1"),
-            "a tenth": self.build("large, a tenth", tenth, *self.usual),
+            "a tenth": self.build("large, a tenth", self.corpus("large", 0.1), *self.usual),
         }.items():
             self.note(f"large, {label}: times the full build", cost.seconds / full.seconds)
 
     def dump(self) -> None:
-        dump, model = self.scratch / f"dump-{self.options.megabytes}.sql.gz", self.scratch / "nmt_nfkc.model"
-        if not dump.exists():
-            write_dump(self.corpus("large", 1), dump)
+        model, costs = self.scratch / "nmt_nfkc.model", []
         if not model.exists():
             write_usual_model(self.options.news, model)
-        self.compare("dump", self.build("dump", dump, f"tokenizer.model={model}", "shards.train=8"), False)
+        for label, share in (("dump, a tenth", 0.1), ("dump", 1)):
+            if not (dump := self.scratch / f"dump-{share * self.options.megabytes:g}.sql.gz").exists():
+                write_dump(self.corpus("large", share), dump)
+            costs.append(self.build(label, dump, f"tokenizer.model={model}", "shards.train=8"))
+        self.compare("dump", costs[1], with_datatrove=False)
+        self.note("dump, a tenth: times the full build", costs[0].seconds / costs[1].seconds)
 
     def first(self) -> None:
         """With no compiled loops at hand, and then with them."""
@@ -88,7 +96,7 @@ class Suite:
         self.note("first: s for compiling", first.seconds - second.seconds)
 
     def report(self) -> None:
-        settings = flags((*self.usual, "train.steps=10", "train.batch_size=4"))
+        settings = flags((*self.usual, "train.steps=4", "train.batch_size=4"))
         self.build("real", self.options.news, *self.usual)
         measure([ZXELL, "run", "-C", self.folder, "--until", "s_baseline_checkpoint", *settings])
         self.note("report: s", measure([ZXELL, "run", "-C", self.folder, *settings]).seconds)
@@ -97,9 +105,8 @@ class Suite:
         self.build("short", self.corpus("short", 0.8, longest=260), *self.usual)
         articles = latest_attempts(Project.open(self.folder))["raw_articles"].facts["articles"]
         self.note("short: million articles", articles / 1e6)
-        self.commands("short", *self.usual)
 
-    def corpus(self, kind: str, share: float, **shape: int) -> Path:
+    def corpus(self, kind: str, share: float, **shape: Any) -> Path:
         megabytes = share * self.options.megabytes
         folder, unfinished = self.scratch / f"{kind}-{megabytes:g}", self.scratch / "unfinished"
         if not folder.exists():
@@ -136,9 +143,22 @@ class Suite:
             ratio = (cpu["filter"] + cpu["minhash"]) / peers.screening_cpu_seconds(project)
             self.note(f"{label}: detectors and signatures alone, times its own", ratio)
 
-    def commands(self, label: str, *settings: str) -> None:
-        for arguments in (["--help"], ["status", *flags(settings)], ["peek"], ["trace", "train_000", 5000], ["verify"]):
-            self.note(f"{label}: s for zxell {arguments[0]}", measure([ZXELL, "-C", self.folder, *arguments]).seconds)
+    def commands(self) -> None:
+        """Every other way in, on a small project and on one of ten times its size."""
+        for label, sources in (("real", self.options.news), ("large", self.corpus("large", 1))):
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self.note(f"{label}: s for init", measure([ZXELL, "init", self.folder, "--source", sources]).seconds)
+            file = self.folder / "zxell.toml"
+            file.write_text(
+                file.read_text().replace("[tokenizer]", f"[tokenizer]\nmodel = {json.dumps(str(self.model))}")
+            )
+            self.update(f"{label}, with init's shards")
+            for arguments in _COMMANDS:
+                with TemporaryDirectory(dir=self.scratch) as out:
+                    words = arguments.format(out=Path(out, "out"), shards=self.folder / "data" / "shards").split()
+                    self.note(f"{label}: s for {words[0]}", measure([ZXELL, "-C", self.folder, *words]).seconds)
+            cost = measure([sys.executable, "-c", _READ_FROM_PYTHON, self.folder])
+            self.note(f"{label}: s for read_articles", cost.seconds)
 
     def note(self, name: str, value: float) -> None:
         self.figures[name].append(value)

@@ -12,10 +12,12 @@ from hypothesis import strategies as st
 
 from zxell_assets.corpus.boilerplate import line_table
 from zxell_assets.corpus.duplicates.overlap import SIDE, measure_overlaps
+from zxell_assets.corpus.profile.spelling import count_spelling
 from zxell_assets.corpus.profile.vocabulary import WORD_COUNTS, count_words
 from zxell_assets.kernels.columns import holding, lists_of, utf8_of
 from zxell_assets.kernels.hashing import hash_texts
 from zxell_assets.steps.scan.habits import BREAK, habits_of
+from zxell_assets.steps.scan.letters import letters_of
 from zxell_assets.steps.scan.signals import measure
 from zxell_assets.steps.scan.words import repeated_runs, words_of
 from zxell_assets.tokens.shards.token_parts import checksums
@@ -38,7 +40,7 @@ def alike(values):
 
 
 @quickly
-@given(TEXTS, st.text("ab é", min_size=1, max_size=3))
+@given(st.lists(st.text("ab é", min_size=20, max_size=90), min_size=1) | TEXTS, st.text("ab é", min_size=1, max_size=7))
 def test_holding(texts, needle):
     assert holding(column(texts), needle.encode()).tolist() == [needle in text for text in texts]
 
@@ -93,6 +95,8 @@ def test_counts_against_the_vocabulary(texts, rng):
         expected = {
             "words": len(own),
             "unknown": sum(not seen[word] for word in own),
+            "plain": sum(word.islower() for word in own),
+            "unknown_plain": sum(word.islower() and not seen[word] for word in own),
             "common": sum(seen[word] >= 3 for word in own),
             "neighbours": len(neighbours),
             "known_neighbours": sum(pair in pairs for pair in neighbours),
@@ -165,3 +169,22 @@ def test_checksums_and_copying_of_tokens(articles):
     copied = np.zeros_like(tokens)
     copy_runs(tokens, np.cumsum(counts) - counts, counts, copied, len(tokens) - np.cumsum(counts))
     assert copied.tolist() == [token for own in reversed(articles) for token in own]
+
+
+@quickly
+@given(st.lists(PROSE, min_size=2, max_size=8), st.randoms())
+def test_spelling(texts, rng):
+    letters, reference = letters_of(column(texts)), np.array([rng.random() < 0.7 for _ in texts])
+    samples = letters.to_pylist()
+    assert alike(code for own in samples for code in own) == alike(
+        ord(c) % 128 + 128 * (c > "~") for c in "".join(texts).lower()
+    )
+    triples = [list(zip(own, own[1:], own[2:], strict=False)) for own in samples]
+    seen = Counter(run for row in np.flatnonzero(reference) for triple in triples[row] for run in (triple, triple[:2]))
+    counts = count_spelling(
+        lambda: iter([(slice(None), *lists_of(pa.chunked_array([letters])))]), np.zeros(len(texts), int), reference
+    )
+    for own, itself, (unexpected, spelling) in zip(triples, reference, counts, strict=True):
+        bits = [np.log2((seen[triple[:2]] - itself + 3) / (seen[triple] - itself + 0.1)) for triple in own]
+        assert spelling == 4 * len(own)
+        assert abs(unexpected - 4 * np.clip(bits, 0, 12).sum() / 12) <= 1 + len(own) / 24

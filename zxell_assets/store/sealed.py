@@ -10,7 +10,7 @@ from zxell_assets.project.fingerprints import digest
 from zxell_model.errors import BadInput
 from zxell_model.files import write_atomically
 
-FORMAT = 3
+FORMAT = 4
 
 
 def write_sealed(path: Path, record: object, *, wait: bool = True) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zxell_assets.corpus.profile.measures import MEASURES, Norm, Scores, scores_of, shares_of
-from zxell_assets.corpus.profile.spelling import SPELLING_COUNTS, Letters, count_spelling
+from zxell_assets.corpus.profile.samples import Samples
+from zxell_assets.corpus.profile.spelling import SPELLING_COUNTS, count_spelling
 from zxell_assets.corpus.profile.stretches import (
     FEWEST_IN_A_PAST,
     FEWEST_IN_A_STRETCH,
@@ -20,7 +21,7 @@ from zxell_assets.corpus.profile.stretches import (
     unlike_its_peers,
     worsening,
 )
-from zxell_assets.corpus.profile.vocabulary import WORD_COUNTS, Samples, count_words
+from zxell_assets.corpus.profile.vocabulary import WORD_COUNTS, count_words
 from zxell_assets.project.language_tags import UNKNOWN
 from zxell_assets.sources.articles import NO_CHANNEL
 from zxell_assets.steps.scan.habits import CHARACTER_KINDS
@@ -69,7 +70,7 @@ class Verdict:
 
 
 def judge_by_profile(
-    articles: Articles, samples: Samples, letters: Letters, columns: Counts, witnesses: Selection
+    articles: Articles, samples: Samples, letters: Samples, columns: Counts, witnesses: Selection
 ) -> Verdict:
     """`witnesses` are the articles that count, one for each text of a channel. `columns` has their CHARACTER_KINDS."""
     channels, order = _channels_in_time(articles, witnesses)

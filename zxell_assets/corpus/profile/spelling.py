@@ -1,16 +1,12 @@
 """How well each character follows from the two before it. That varies far less with the subject than words do."""
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
+from zxell_assets.corpus.profile.samples import Samples, on_all_cores
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel
 from zxell_assets.store.articles import Rows, Selection
-
-type Letters = Callable[[], Iterator[tuple[slice, Bytes, Offsets]]]
-"""Reads the sampled characters again, part by part, with the rows that they are of."""
 
 SPELLING_COUNTS = ("unexpected", "spelling")
 # A character that follows once in 4,096 times is wholly unexpected, and one that follows once in 64 by half.
@@ -22,7 +18,7 @@ _SLOTS_OF_A_LANGUAGE, _MOST_SLOTS = 1 << 20, 1 << 23
 _BENEFIT_OF_THE_DOUBT, _IMAGINED_PAIRS = 0.1, 3
 
 
-def count_spelling(samples: Letters, langs: Rows, reference: Selection) -> NDArray[np.uint16]:
+def count_spelling(samples: Samples, langs: Rows, reference: Selection) -> NDArray[np.uint16]:
     """SPELLING_COUNTS for each article, against the `reference` articles of its language other than itself."""
     slots = min(_MOST_SLOTS, _SLOTS_OF_A_LANGUAGE << int(langs.max(initial=0)).bit_length())
     table, langs = np.zeros(slots + 257, np.int32), langs.astype(np.int64)
@@ -34,8 +30,11 @@ def count_spelling(samples: Letters, langs: Rows, reference: Selection) -> NDArr
             logarithms[itself, side] = round(_STEPS_IN_A_BIT * np.log2(imagined))
             logarithms[itself, side, used] = np.rint(_STEPS_IN_A_BIT * np.log2(table[used] - itself + imagined))
     counts = np.zeros((len(langs), len(SPELLING_COUNTS)), np.uint16)
-    for rows, letters, offsets in samples():
+
+    def look_up(rows: slice, letters: Bytes, offsets: Offsets) -> None:
         _look_up(letters, offsets, langs[rows], reference[rows], logarithms, counts[rows])
+
+    on_all_cores(look_up, samples)
     return counts
 
 

@@ -1,22 +1,18 @@
 """Each language's words and pairs of words, as hashed counts of the articles that have them."""
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
+from zxell_assets.corpus.profile.samples import Samples, on_all_cores
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel
 from zxell_assets.kernels.intrinsics import prefetch
 from zxell_assets.steps.scan.habits import BREAK, PLAIN, WINDOW_WORDS, WINDOWS
 from zxell_assets.store.articles import Rows, Selection
 
 type Words = NDArray[np.uint32]
-type Samples = Callable[[], Iterator[tuple[slice, Words, Offsets]]]
-"""Reads the sampled words again, part by part, with the rows that they are of."""
 
 WORD_COUNTS = (
     "words",
@@ -66,12 +62,10 @@ def count_words(
     for rows, words, offsets in samples():
         _learn(words, offsets, langs[rows], channels[rows], reference[rows], witnesses[rows], tables)
 
-    def look_up(part: tuple[slice, Words, Offsets]) -> None:
-        rows, words, offsets = part
+    def look_up(rows: slice, words: Words, offsets: Offsets) -> None:
         _look_up(words, offsets, langs[rows], channels[rows], reference[rows], common, tables, counts[rows])
 
-    with ThreadPoolExecutor(threads := os.process_cpu_count()) as pool:
-        list(pool.map(look_up, samples(), buffersize=threads))
+    on_all_cores(look_up, samples)
     return counts
 
 
