@@ -24,7 +24,7 @@ _PART = re.compile(r"store/[^/]+/[0-9a-f]{32}\.[^/]+")
 _ABANDONED_AFTER_SECONDS = 3600
 # File systems keep coarser times than the clock does.
 _CLOCK_SLACK_SECONDS = 2
-_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE = 50_000_000, 0.15
+_LITTLE_GARBAGE_BYTES, _LITTLE_GARBAGE_SHARE = 5_000_000, 0.05
 # Each leaves one layout of the shards behind.
 _MOST_UPDATES = 5
 
