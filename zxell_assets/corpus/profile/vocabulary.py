@@ -157,9 +157,8 @@ def _look_up(
             slots[at] = _slot(own[at], own[at + 1], lang, len(tables.pairs))
         for at in range(len(own) - 1):
             is_paired[at] = tables.pairs[slots[at]] > itself
-        total = unknown = plain = unknown_plain = usual = pairs = known_pairs = neighbours = known_neighbours = (
-            again
-        ) = echoes = 0
+        total = unknown = plain = unknown_plain = usual = again = echoes = 0
+        pairs = known_pairs = neighbours = known_neighbours = 0
         least_common, window = common[lang], uint64(offsets[row])
         for at in range(len(own) - 1):
             is_word, following = own[at] != BREAK, uint64(at + 1)

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from zxell_assets.kernels.characters import CLASSES, DIGIT, LOWER, SPACE, UNSPACED, UPPER, decode
+from zxell_assets.kernels.characters import CLASSES, DIGIT, KATAKANA, LOWER, SPACE, UNSPACED, UPPER, decode
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel, utf8_of
 
 CHARACTER_KINDS = ("letters", "accented", "capitals", "digits", "spaces", "stops", "commas", "symbols", "others")
@@ -19,7 +19,7 @@ BREAK = 0
 PLAIN = 2
 """A bit of a word's hash, set unless it has a capital or a digit, or is long. The new words of sound text are names
 and compounds, and hardly ever plain."""
-_LONGEST_PLAIN = 6
+_LONGEST_PLAIN, _FIRST_KATAKANA = 6, KATAKANA.start
 
 
 def _kinds() -> Bytes:
@@ -88,16 +88,15 @@ def _read_window(
             word = word * uint64(131) * uint64(kind != _DIGIT) + uint64(1 if kind == _DIGIT else character | 0x20)
             letter, length = 0, length + 1 + _LONGEST_PLAIN * (kind >= _CAPITAL)
             continue
-        words[uint64(filled)], length = _hashed(word, length), 0
+        words[uint64(filled)], length = _hashed(word, length <= _LONGEST_PLAIN), 0
         filled, word, skips = filled + int64(word != 0 and not skips), uint64(0), False
         if is_unspaced and letter:
-            words[uint64(filled)] = _hashed(
-                uint64(letter << 16 | character), 2 + _LONGEST_PLAIN * (max(letter, character) >= 0x30A0)
-            )
+            is_plain = max(letter, character) < _FIRST_KATAKANA
+            words[uint64(filled)] = _hashed(uint64(letter << 16 | character), is_plain)
             filled += 1
         letter = character * is_unspaced
     if word and not (skips or is_cut_after):
-        words[filled], filled = _hashed(word, length), filled + 1
+        words[filled], filled = _hashed(word, length <= _LONGEST_PLAIN), filled + 1
     while at < end:
         character, width = decode(data, at)
         counts[_KINDS[uint64(character)]] += 1
@@ -107,7 +106,6 @@ def _read_window(
 
 
 @inner_kernel
-def _hashed(word: np.uint64, length: int) -> np.uint32:
-    return np.uint32(
-        word * uint64(0x9E3779B97F4A7C15) >> uint64(34) << uint64(2) | uint64(1 + PLAIN * (length <= _LONGEST_PLAIN))
-    )
+def _hashed(word: np.uint64, is_plain: bool) -> np.uint32:
+    """Never BREAK."""
+    return np.uint32(word * uint64(0x9E3779B97F4A7C15) >> uint64(34) << uint64(2) | uint64(1 + PLAIN * is_plain))

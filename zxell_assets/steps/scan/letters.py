@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numba import uint64
 
-from zxell_assets.kernels.characters import CLASSES, DIGIT, UNSPACED, decode
+from zxell_assets.kernels.characters import CLASSES, DIGIT, KATAKANA, UNSPACED, decode
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, utf8_of
 
 # In the middle of each half of the text, since its ends have bylines and footers.
@@ -17,8 +17,8 @@ def _codes() -> Bytes:
     """An alphabet's letters lie side by side, so their last seven bits tell them apart."""
     points = np.arange(len(CLASSES))
     codes = np.where(points < 0x80, np.maximum(points, ord("\n")), 0x80 | points & 0x7F).astype(np.uint8)
-    codes[(CLASSES == UNSPACED) & (points >= 0x30A0)] = _IDEOGRAPH
-    codes[0x30A0:0x3100], codes[CLASSES == DIGIT] = _KATAKANA, _DIGIT
+    codes[(CLASSES == UNSPACED) & (points >= KATAKANA.stop)] = _IDEOGRAPH
+    codes[KATAKANA], codes[CLASSES == DIGIT] = _KATAKANA, _DIGIT
     codes[ord("A") : ord("Z") + 1] += ord("a") - ord("A")
     return codes
 
