@@ -124,10 +124,10 @@ def _grown(shifts: Scores, left: Selection, shift: Shift) -> Stretch:
     places, density = np.empty(0, np.int64), 0.5
     for _ in range(_ROUNDS):
         direction = shift * (np.abs(shift) > _ORDINARY / 2)
-        if not (size := direction @ direction):
+        if not (size := float(direction @ direction)):
             break
         if size > _PLAINLY_SPOILT**2:
-            direction, size = direction * _PLAINLY_SPOILT / np.sqrt(size), _PLAINLY_SPOILT**2
+            direction, size = direction * (_PLAINLY_SPOILT / size**0.5), _PLAINLY_SPOILT**2
         # The log of the odds that an article is spoilt, by its measures alone.
         odds = np.where(left, shifts @ direction - size / 2, -np.inf)
         first, last = _likeliest_run(odds > 0, density)
