@@ -1,9 +1,11 @@
 import json
+import os
 import random
 import shutil
 from contextlib import suppress
 
 import pytest
+import torch
 
 from tests.documents import script
 from tests.projects import Folder, news
@@ -101,7 +103,9 @@ def test_a_stopped_run_resumes_on_its_own_set_by_the_same_command(stopped, tmp_p
     with suppress(Blocked):
         folder.build(compact=True)
     collect(folder)
-    result = folder.zxell("run", "--until", "s_baseline_checkpoint")
+    # The bits depend on the number of threads, which other tests lower in this process.
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    result = folder.zxell("run", "--until", "s_baseline_checkpoint", env=os.environ | threads)
     assert result.returncode == (0 if arrival == "sound" else 3), result.stderr
     assert [path.name for path in run.parent.iterdir()] == [run.name]
     assert open_run(run).checkpoint_sha256 == open_run(unbroken.train()).checkpoint_sha256
