@@ -52,7 +52,9 @@ class CompiledQwen3(nn.Module):
         from transformers import Qwen3Config, Qwen3ForCausalLM
 
         super().__init__()
-        self.model = torch.compile(Qwen3ForCausalLM(Qwen3Config(**qwen3_config(shape, vocab_size), use_cache=False)))
+        self.model = torch.compile(
+            Qwen3ForCausalLM(Qwen3Config(**qwen3_config(replace(shape, tied=True), vocab_size), use_cache=False))
+        )
 
     def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
         targets = targets.contiguous()

@@ -4,27 +4,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-CPU_QUERY_ROWS = 256
+from zxell_model.cpu_attention import attend_by_products
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """All are (batch, heads, time, head width). Several query heads may share a key head."""
     if q.is_cpu and q.dtype == torch.bfloat16:
-        return _attend_by_products(q, k, v)
+        return attend_by_products(q, k, v)
     return F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=q.size(1) != k.size(1))
-
-
-def _attend_by_products(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    """PyTorch's fused CPU kernel is no faster in bf16 than in fp32, and plain products are several times faster."""
-    k, v = (x.repeat_interleave(q.size(1) // x.size(1), 1).contiguous() for x in (k, v))
-    q = q * q.size(-1) ** -0.5
-    mixed, end = [], 0
-    for rows in q.split(CPU_QUERY_ROWS, 2):  # Each stretch of queries skips the keys that follow it.
-        start, end = end, end + rows.size(2)
-        future = torch.arange(end) > torch.arange(start, end)[:, None]
-        scores = rows @ k[:, :, :end].mT + torch.where(future, -torch.inf, 0).to(q.dtype)
-        mixed.append(scores.softmax(-1) @ v[:, :, :end])
-    return torch.cat(mixed, 2)
 
 
 class KeyValueCache:

@@ -13,7 +13,6 @@ from zxell_model.learner import Learner
 from zxell_model.model import Decoder
 from zxell_model.runs import MODEL_FILE, STATE_FILE, RunState, restore_advice, write_run
 
-# transformers looks for a Qwen3's weights under this prefix.
 _WEIGHTS = "model."
 _KEPT = "kept."
 

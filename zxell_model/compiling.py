@@ -19,7 +19,7 @@ PAYING_FLOPS = {"cpu": 1e14, "cuda": 3e15}
 
 def block_runner(settings: TrainSettings, vocab_size: int, device: torch.device) -> RunBlock:
     """One compiled block serves every layer, so a deep model compiles as fast as a shallow one."""
-    flops = 6 * settings.shape.parameters(vocab_size) * settings.steps * settings.tokens_per_step
+    flops = 6 * settings.shape.multiplications(vocab_size) * settings.steps * settings.tokens_per_step
     if settings.compile is False or (settings.compile == "auto" and flops < PAYING_FLOPS[device.type]):
         return _run_block
     try:

@@ -30,7 +30,11 @@ def export(run: RunState, target: Path) -> None:
     target = target.resolve()
     if target.is_file() or any(target.glob("*")):
         raise BadInput(f"{target} is not empty. Export to a new folder.")
-    weights, tokenizer = load_model(run).state_dict(prefix="model."), load_tokenizer(run)
+    tokenizer = load_tokenizer(run)
+    weights = {
+        name if name.startswith("lm_head.") else f"model.{name}": weight
+        for name, weight in load_model(run).state_dict().items()
+    }
     eos_id, eos = tokenizer.eos_id(), tokenizer.id_to_piece(tokenizer.eos_id())
     # An article starts after the end of another, so EOS also serves as BOS.
     ids = {"bos_token_id": eos_id, "eos_token_id": eos_id}
@@ -97,6 +101,6 @@ def qwen3_config(shape: Shape, vocab_size: int) -> dict[str, Any]:
         "rms_norm_eps": NORM_EPSILON,
         "rope_theta": ROPE_THETA,
         "attention_bias": False,
-        "tie_word_embeddings": True,
+        "tie_word_embeddings": shape.tied,
         "dtype": "float32",
     }

@@ -6,6 +6,7 @@ import platform
 import re
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,12 +38,14 @@ class Hardware:
     def autocast(self, enabled: bool = True) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled and self.dtype == torch.bfloat16)
 
+    def put(self, values: NDArray[Any]) -> Tensor:
+        tensor = torch.from_numpy(values)
+        # A copy from unpinned memory would wait for the step before.
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
+
     def micro_batches(self, windows: NDArray[np.uint16]) -> list[tuple[Tensor, Tensor]]:
         """Inputs and targets on the device, from rows of context + 1 tokens."""
-        tokens = torch.from_numpy(windows.astype(np.int64))
-        if self.device.type == "cuda":  # A copy from unpinned memory would wait for the step before.
-            tokens = tokens.pin_memory().to(self.device, non_blocking=True)
-        return [(part[:, :-1], part[:, 1:]) for part in tokens.split(self.micro_batch_size)]
+        return [(part[:, :-1], part[:, 1:]) for part in self.put(windows.astype(np.int64)).split(self.micro_batch_size)]
 
 
 def choose_hardware(settings: TrainSettings) -> Hardware:

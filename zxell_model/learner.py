@@ -3,19 +3,23 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from zxell_model import team
+from zxell_model.candidates import Candidates, draw_candidates
 from zxell_model.compiling import RunBlock, block_runner, keep_compiled_code
 from zxell_model.corpus import Tokens
 from zxell_model.errors import BadInput
 from zxell_model.hardware import Hardware
-from zxell_model.loss import loss_and_gradients
 from zxell_model.model import Decoder
+from zxell_model.output_layer import OutputLayer
 from zxell_model.presets import Shape
 from zxell_model.recipes import ANNEALING_SHARE, RECIPES, annealing
 from zxell_model.settings import TrainSettings
+from zxell_model.shortcuts import Shortcuts, shortcuts_after
 
 # Unlike GPUs round the same update differently, so their copies of the weights would drift apart.
 ALIGN_EVERY = 100
@@ -36,6 +40,8 @@ class Learner:
         self.half_updated = False
         # What a checkpoint holds beside the weights and the optimisers' state.
         self.kept: dict[str, Tensor] = {}
+        # Targets are counted with the update, since a step that is stopped before it will be taken again.
+        self._uncounted: Tokens | None = None
         self.model = Decoder(shape or settings.shape, vocab_size)
         self.recipe.initialise(self.model, settings.seed)
         self.model.to(hardware.device)
@@ -59,7 +65,11 @@ class Learner:
 
     def compute_gradients(self, batch: Tokens) -> tuple[Tensor, Tensor]:
         """The mean loss and the gradient's norm. They stay on the device, since reading one would stall a GPU."""
-        while not self._fits(team.own_rows(batch)):
+        shortcuts = shortcuts_after(self.step, self.settings)
+        # A tied head loses too much by sampling, whose noise then reaches the embeddings.
+        is_sampled = shortcuts.samples_vocabulary and not self.model.shape.tied
+        candidates = self._candidates(batch[:, 1:]) if is_sampled else None
+        while not self._fits(team.own_rows(batch), candidates, shortcuts):
             self._halve_micro_batch()
         team.add_up(self._sums)
         self._sums /= batch[:, 1:].size
@@ -75,7 +85,9 @@ class Learner:
             group["lr"] = boost * peak * self.schedule(self.step, self.settings.steps)
         for optimiser in self.optimisers:
             optimiser.step()
-        self.half_updated = False
+        if self._uncounted is not None:
+            np.add.at(self._token_counts, self._uncounted, 1)
+        self.half_updated, self._uncounted = False, None
         if self.step % ALIGN_EVERY == 0:
             team.copy_from_leader([weight.detach() for weight in self.model.parameters()])
 
@@ -83,29 +95,35 @@ class Learner:
         for optimiser in self.optimisers:
             optimiser.state.clear()
 
-    def _fits(self, rows: Tokens) -> bool:
+    def _candidates(self, targets: Tokens) -> Candidates | None:
+        self._uncounted = targets
+        return draw_candidates(targets, self._token_counts, [self.settings.seed, self.step])
+
+    @property
+    def _token_counts(self) -> NDArray[np.int64]:
+        return self.kept.setdefault("token_counts", torch.zeros(len(self.model.head), dtype=torch.int64)).numpy()
+
+    def _fits(self, rows: Tokens, candidates: Candidates | None, shortcuts: Shortcuts) -> bool:
         self._sums.zero_()
-        head = self.model.head.detach().to(self.hardware.dtype)
         try:
+            output = OutputLayer(self.model.head, candidates, self.hardware)
             for inputs, targets in self.hardware.micro_batches(rows):
-                self._add_gradients(inputs, targets, head)
+                self._add_gradients(inputs, targets, output, shortcuts)
         except torch.OutOfMemoryError:
             return False
         return True
 
-    def _add_gradients(self, inputs: Tensor, targets: Tensor, head: Tensor) -> None:
-        """The tied embeddings stay outside autograd, which would make two more tensors of their size for each call."""
-        model = self.model
-        x = embedded = model.head.detach()[inputs].requires_grad_()
+    def _add_gradients(self, inputs: Tensor, targets: Tensor, output: OutputLayer, shortcuts: Shortcuts) -> None:
+        """The embeddings and the head stay outside autograd, which would make a tensor of their size for each call."""
+        model, embeddings = self.model, self.model.embed_tokens.weight
+        x = embedded = embeddings.detach()[inputs.reshape(-1, shortcuts.window)].requires_grad_()
         with self.hardware.autocast():
             for block in model.blocks:
-                x = self._run_block(block, x, model.turns)
+                x = self._run_block(block, x, model.turns[: shortcuts.window])
             hidden = model.norm(x)
-        loss, hidden_gradient, head_gradient = loss_and_gradients(hidden, head, targets)
-        hidden.backward(hidden_gradient)
-        assert model.head.grad is not None and embedded.grad is not None
-        model.head.grad.add_(head_gradient).index_add_(0, inputs.flatten(), embedded.grad.flatten(0, 1))
-        self._loss += loss
+        self._loss += output.backward(hidden, targets, shortcuts.second_next_share)
+        assert embeddings.grad is not None and embedded.grad is not None
+        embeddings.grad.index_add_(0, inputs.flatten(), embedded.grad.flatten(0, 1))
 
     def _halve_micro_batch(self) -> None:
         size = min(self.hardware.micro_batch_size, self.settings.batch_size)

@@ -11,18 +11,24 @@ _CHUNKS_IN_A_CARD = 32
 
 
 @torch.no_grad()
-def loss_and_gradients(hidden: Tensor, head: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The summed cross-entropy of `hidden @ head.T`, and its gradients for both. Products are in `head`'s type.
+def loss_and_gradients(
+    hidden: Tensor, head: Tensor, targets: Tensor, offsets: Tensor | None = None, second_next_share: float = 0
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The summed cross-entropy of `hidden @ head.T + offsets`, and its gradients for `hidden` and `head`.
 
+    In the gradients, `second_next_share` of each target goes to the one that follows it. Products are in `head`'s type.
     The gradients are taken while a chunk's probabilities are at hand, so nothing is computed twice.
     """
+    following = torch.cat([targets[:, 1:], targets[:, -1:]], 1).view(-1, 1)
     states, targets = hidden.flatten(0, -2).to(head.dtype), targets.reshape(-1, 1)
     states_gradient, head_gradient = torch.empty_like(states), torch.empty_like(head)
     total = torch.zeros((), device=hidden.device)
-    for rows, losses, probabilities in _predictions(states, head, targets):
+    for rows, losses, probabilities in _predictions(states, head, targets, offsets):
         total += losses.sum()
-        # The gradient of the logits is the probabilities, less 1 at the target.
-        errors = probabilities.scatter_(1, targets[rows], torch.expm1(-losses).to(head.dtype))
+        # The gradient of the logits is the probabilities, less each target's share.
+        errors = probabilities.scatter_(1, targets[rows], (torch.expm1(-losses) + second_next_share).to(head.dtype))
+        if second_next_share:
+            errors.scatter_add_(1, following[rows], errors.new_full(losses.shape, -second_next_share))
         torch.mm(errors, head, out=states_gradient[rows])
         head_gradient.addmm_(errors.T, states[rows], beta=1 if rows.start else 0)
     return total, states_gradient.view_as(hidden).to(hidden.dtype), head_gradient
@@ -35,7 +41,9 @@ def token_losses(hidden: Tensor, head: Tensor, targets: Tensor, dtype: torch.dty
     return torch.cat([losses for _, losses, _ in chunks]).view_as(targets)
 
 
-def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+def _predictions(
+    hidden: Tensor, head: Tensor, targets: Tensor, offsets: Tensor | None = None
+) -> Iterator[tuple[slice, Tensor, Tensor]]:
     """Each chunk's rows, losses (rows, 1) and probabilities (rows, vocabulary). The next chunk overwrites those."""
     size = min(len(hidden), _rows_at_once(head))
     # Fresh buffers of this size cost more in page faults than the softmax does.
@@ -44,7 +52,10 @@ def _predictions(hidden: Tensor, head: Tensor, targets: Tensor) -> Iterator[tupl
     probabilities = torch.empty_like(logits) if hidden.is_cuda else logits
     for start in range(0, len(hidden), size):
         rows, count = slice(start, start + size), min(size, len(hidden) - start)
-        torch.mm(hidden[rows], head.T, out=logits[:count])
+        if offsets is None:
+            torch.mm(hidden[rows], head.T, out=logits[:count])
+        else:
+            torch.addmm(offsets, hidden[rows], head.T, out=logits[:count])
         torch.softmax(logits[:count], -1, out=probabilities[:count])
         # A probability in bf16 is within 0.4%, so its logarithm is within 0.004: closer than a log-softmax in bf16.
         likelihoods = probabilities[:count].gather(1, targets[rows]).float()

@@ -12,6 +12,8 @@ from zxell_model.presets import Shape
 ROPE_THETA = 10_000.0
 NORM_EPSILON = 1e-6
 INITIAL_STD = 0.02
+# Apart, the embeddings can start as large as what the blocks add to them, and the head as an even guess.
+UNTIED_EMBEDDING_STD, UNTIED_HEAD_STD = 1.0, 0.002
 
 
 class RMSNorm(nn.Module):
@@ -24,16 +26,16 @@ class RMSNorm(nn.Module):
 
 
 def rotations(shape: Shape) -> Tensor:
-    """The cosines and signed sines of each position: (time, 2, 1, head width)."""
+    """The cosines and sines of each position: (time, 2, 1, half a head's width)."""
     frequencies = ROPE_THETA ** -(torch.arange(0, shape.head_width, 2) / shape.head_width)
     angles = torch.outer(torch.arange(shape.context), frequencies)[:, None]
-    return torch.stack([angles.cos().tile(2), torch.cat([-angles.sin(), angles.sin()], -1)], 1)
+    return torch.stack([angles.cos(), angles.sin()], 1)
 
 
 def rotate(x: Tensor, turns: Tensor) -> Tensor:  # (batch, time, heads, head width)
     """Half-split RoPE: channel i turns together with channel i + half."""
-    cos, signed_sin = turns.to(x.dtype).unbind(1)
-    return torch.addcmul(x * cos, x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), signed_sin)
+    (cos, sin), (first, second) = turns.to(x.dtype).unbind(1), x.chunk(2, -1)
+    return torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
 
 
 def projected(x: Tensor, *layers: nn.Linear) -> Sequence[Tensor]:
@@ -100,6 +102,7 @@ class Decoder(nn.Module):
         self.embed_tokens = nn.Embedding(vocab_size, shape.width)
         self.layers = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.norm = RMSNorm(shape.width)
+        self.lm_head = None if shape.tied else nn.Linear(shape.width, vocab_size, bias=False)
         self.register_buffer("turns", rotations(shape), persistent=False)
 
     def forward(self, tokens: Tensor, caches: list[KeyValueCache] | None = None) -> Tensor:
@@ -117,13 +120,15 @@ class Decoder(nn.Module):
 
     @property
     def head(self) -> Tensor:
-        """The output layer, (vocabulary, width). It is tied to the embeddings."""
-        return self.embed_tokens.weight
+        """The output layer, (vocabulary, width)."""
+        return (self.lm_head or self.embed_tokens).weight
 
     def initialise(self, seed: int, residual_std: float, std: float = INITIAL_STD) -> None:
         """`residual_std` is for the projections that write to the residual stream, and `std` for those that read it."""
         generator = torch.Generator().manual_seed(seed)
-        nn.init.normal_(self.head, std=INITIAL_STD, generator=generator)
+        nn.init.normal_(self.head, std=INITIAL_STD if self.shape.tied else UNTIED_HEAD_STD, generator=generator)
+        if not self.shape.tied:
+            nn.init.normal_(self.embed_tokens.weight, std=UNTIED_EMBEDDING_STD, generator=generator)
         for name, weight in self.layers.named_parameters():
             if weight.ndim == 2:
                 writes_residual = name.endswith(("o_proj.weight", "down_proj.weight"))

@@ -33,9 +33,11 @@ def _muon_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype
     gains = [weight for weight in model.parameters() if weight.ndim == 1]
     # Short runs gain by high AdamW rates and a short memory. The gain fades with length, to the usual values.
     haste = min(1, (SWEPT_STEPS / steps) ** 0.25)
-    # A step in the tied head moves a logit further in a wider model.
-    embedding_rate = 1.7 * haste * rate * math.sqrt(384 / model.shape.width)
-    groups = [{"params": [model.head], "lr": embedding_rate}, {"params": gains, "lr": 2 * haste * rate}]
+    # A step in the head moves a logit further in a wider model. A tied one is hurried, as it must also embed.
+    head_rate = (1.7 if model.shape.tied else 0.7) * haste * rate * math.sqrt(384 / model.shape.width)
+    groups = [{"params": [model.head], "lr": head_rate}, {"params": gains, "lr": 2 * haste * rate}]
+    if not model.shape.tied:
+        groups.append({"params": [model.embed_tokens.weight], "lr": 25 * haste * rate})
     return [
         Muon(matrices, rate, weight_decay=0.01, dtype=dtype, momentum=min(0.95, 1 - 0.15 * haste)),
         AdamW(groups, betas=(0.7, 0.99), weight_decay=0, fused=True),

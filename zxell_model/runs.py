@@ -31,7 +31,8 @@ LogLine = dict[str, Any]
 class RunState(BaseModel, frozen=True):
     """The content of `run.json`: the run as of its last checkpoint."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """From 2 on, the head may be untied."""
     folder: Path = Field(exclude=True)
     """Where it was read from. It is not stored, so that a run can be moved."""
     data_fingerprint: str
@@ -104,7 +105,7 @@ def parent_run(runs_dir: Path, index: ShardIndex, settings: TrainSettings) -> Ru
     parent = read_run(runs_dir / settings.init_from)
     if parent is None or parent.checkpoint_sha256 is None:
         raise BadInput(f"train.init_from names {runs_dir / settings.init_from}, which holds no checkpoint.")
-    if parent.shape != settings.shape:
+    if parent.settings["preset"] != settings.preset:
         raise BadInput(f"train.init_from names a run of preset {parent.settings['preset']}, not {settings.preset}.")
     if index.tokenizer_sha256 not in (None, parent.tokenizer_sha256):
         theirs = tokenizer_in(parent.folder).name

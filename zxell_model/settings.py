@@ -1,5 +1,6 @@
 """What a user can choose about a training run."""
 
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, NonNegativeFloat, model_validator
@@ -20,7 +21,7 @@ DEVICE_PATTERN = r"^(auto|cpu|cuda(:[0-9]+)?)$"
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False):
     preset: Preset = "S"
-    """The model's size: tiny (smoke tests), S (30M parameters), M (125M), L (500M) or qwen3-0.6b (its shape)."""
+    """The model's size: tiny (smoke tests), S (47M parameters), M (159M), L (537M) or qwen3-0.6b (its shape)."""
     steps: int = Field(default=90_000, ge=1)
     """Optimiser steps. The warm-up, the decay and the evaluations scale with it."""
     batch_size: int = Field(default=32, ge=1)
@@ -78,7 +79,8 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
 
     @property
     def shape(self) -> Shape:
-        return PRESETS[self.preset]
+        """Of a new run. The reference recipe ties the head of every preset."""
+        return replace(PRESETS[self.preset], tied=True) if self.recipe == "reference" else PRESETS[self.preset]
 
     @property
     def tokens_per_step(self) -> int:

@@ -115,9 +115,10 @@ class _Run:
     ) -> None:
         self.corpus, self.settings, self.folder, self.on_log = corpus, settings, folder, on_log
         self.loader = Loader(corpus, settings)
-        self.learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
+        start = earlier or parent_run(folder.parent, corpus.index, settings)
+        self.learner = Learner(settings, corpus.vocab_size, choose_hardware(settings), start.shape if start else None)
         if earlier is None:
-            self.saved = self._begin()
+            self.saved = self._begin(start)
         else:
             self.saved = earlier
             restore_learner(self.learner, earlier)
@@ -134,8 +135,8 @@ class _Run:
         self.started_at = self.saved_at - self.saved.elapsed_s
         self.restart_speedometer()
 
-    def _begin(self) -> RunState:
-        corpus, parent = self.corpus, parent_run(self.folder.parent, self.corpus.index, self.settings)
+    def _begin(self, parent: RunState | None) -> RunState:
+        corpus = self.corpus
         if parent:
             load_weights(self.learner.model, parent)
         seen = np.union1d(train_hashes(corpus), trained_on(parent) if parent else NO_HASHES)
@@ -145,7 +146,7 @@ class _Run:
             tokenizer_sha256=corpus.index.tokenizer_sha256,
             parent_sha256=parent.checkpoint_sha256 if parent else None,
             settings=self.settings.deciding(),
-            shape=self.settings.shape,
+            shape=self.learner.model.shape,
             vocab_size=corpus.vocab_size,
             parameters=sum(weight.numel() for weight in self.learner.model.parameters()),
             steps=self.settings.steps,

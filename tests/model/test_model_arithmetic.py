@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.nn import functional as F
 
+from zxell_model.attention import attend
 from zxell_model.errors import BadInput
 from zxell_model.hardware import choose_hardware
 from zxell_model.learner import Learner
@@ -12,12 +15,13 @@ from zxell_model.muon import Muon
 from zxell_model.presets import PRESETS
 from zxell_model.recipes import RECIPES
 from zxell_model.settings import TrainSettings
+from zxell_model.shortcuts import Shortcuts, shortcuts_after
 
 
 @pytest.mark.parametrize(("preset", "millions"), [("S", 30), ("M", 125), ("L", 500)])
-def test_presets_have_their_nominal_sizes(preset, millions):
+def test_presets_have_their_nominal_sizes_with_a_tied_head(preset, millions):
     with torch.device("meta"):
-        model = Decoder(PRESETS[preset], 48_000)
+        model = Decoder(TrainSettings(preset=preset, recipe="reference").shape, 48_000)
     assert sum(weight.numel() for weight in model.parameters()) == pytest.approx(millions * 1e6, rel=0.08)
 
 
@@ -57,12 +61,12 @@ def test_a_micro_batch_that_does_not_fit_is_halved(corpus, monkeypatch):
     learner, batch = Learner(settings, corpus.vocab_size, choose_hardware(settings)), Loader(corpus, settings).batch(1)
     wanted, room = learner.compute_gradients(batch), 3
 
-    def on_a_small_card(hidden, head, targets):
+    def on_a_small_card(hidden, *rest):
         if len(hidden) > room:
             raise torch.OutOfMemoryError
-        return loss_and_gradients(hidden, head, targets)
+        return loss_and_gradients(hidden, *rest)
 
-    monkeypatch.setattr("zxell_model.learner.loss_and_gradients", on_a_small_card)
+    monkeypatch.setattr("zxell_model.output_layer.loss_and_gradients", on_a_small_card)
     torch.testing.assert_close(learner.compute_gradients(batch), wanted)
     assert learner.hardware.micro_batch_size == 2
     room = 0
@@ -107,3 +111,39 @@ def test_a_schedule_fits_a_run_of_any_length(recipe, steps):
 def test_the_reference_recipe_warms_up_for_500_steps_then_falls_to_a_tenth():
     shares = [RECIPES["reference"].schedule(step, 90_000) for step in (250, 500, 45_250, 90_000)]
     assert shares == pytest.approx([0.5, 1, 0.55, 0.1])
+
+
+@pytest.mark.parametrize("length", [1, 256, 600])
+def test_attention_in_bf16_and_its_gradients_are_those_in_fp32(length):
+    torch.manual_seed(0)
+    inputs = [torch.randn(2, heads, length, 16, requires_grad=True) for heads in (4, 2, 2)]
+    weights, results = torch.randn(2, 4, length, 16), []
+    for dtype in (torch.bfloat16, torch.float32):
+        mixed = attend(*(each.to(dtype) for each in inputs))
+        results.append([mixed, *torch.autograd.grad((mixed * weights).sum(), inputs)])
+    for found, wanted in zip(*results, strict=True):
+        assert (found - wanted).norm() <= 0.02 * wanted.norm() + 1e-4
+
+
+def test_the_opening_trains_on_short_windows_and_on_the_token_after_the_next(corpus):
+    settings = TrainSettings(preset="S", steps=10, batch_size=1, precision="fp32", device="cpu")
+    learner = Learner(settings, corpus.vocab_size, choose_hardware(settings), replace(settings.shape, layers=1))
+    model, batch = learner.model, Loader(corpus, settings).batch(1)
+    model.initialise(0, residual_std=0.05)
+    tokens = torch.from_numpy(batch.astype("int64"))[0]
+    logits = model(tokens[:-1].view(4, 256)).flatten(0, 1) @ model.head.T
+    next_loss, second_next_loss = (
+        F.cross_entropy(logits, y) for y in (tokens[1:], torch.cat([tokens[2:], tokens[-1:]]))
+    )
+    wanted = torch.autograd.grad((2 * next_loss + second_next_loss) / 3, list(model.parameters()))
+    torch.testing.assert_close(learner.compute_gradients(batch)[0], next_loss)
+    torch.testing.assert_close([each.grad for each in model.parameters()], list(wanted), atol=1e-7, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("steps", "last_of_the_opening"), [(10, 6), (90_000, 500)])
+def test_a_run_ends_with_plain_steps_and_one_that_anneals_has_no_others(steps, last_of_the_opening):
+    settings, plain = TrainSettings(steps=steps), Shortcuts(1024)
+    assert shortcuts_after(last_of_the_opening - 1, settings).window == 256
+    assert shortcuts_after(last_of_the_opening, settings) == plain._replace(samples_vocabulary=True)
+    assert shortcuts_after(steps - 1, settings) == plain
+    assert shortcuts_after(0, settings.model_copy(update={"init_from": "parent"})) == plain

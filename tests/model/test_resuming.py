@@ -1,11 +1,13 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from zxell_model.errors import BadInput, Blocked
 from zxell_model.muon import Muon
+from zxell_model.presets import PRESETS
 from zxell_model.runs import read_log, read_run
 from zxell_model.settings import TrainSettings
 from zxell_model.train import train
@@ -95,3 +97,13 @@ def test_a_stopped_run_resumes_only_as_it_was(corpus, tmp_path):
     checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"oops")
     with pytest.raises(Blocked, match="corrupt"):
         train(corpus, SETTINGS, tmp_path / "run")
+
+
+def test_a_run_keeps_its_tied_head_when_it_is_resumed_or_annealed(corpus, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(Terminated):
+        patch.setitem(PRESETS, "tiny", replace(PRESETS["tiny"], tied=True))
+        train(corpus, SETTINGS, tmp_path / "run", stop_at(4))
+    resumed = train(corpus, SETTINGS, tmp_path / "run")
+    annealed = train(corpus, SETTINGS.model_copy(update={"init_from": "run"}), tmp_path / "child")
+    assert [(run.finished, run.shape.tied) for run in (resumed, annealed)] == [(True, True)] * 2
+    assert not train(corpus, SETTINGS, tmp_path / "new").shape.tied

@@ -100,7 +100,7 @@ def test_the_export_names_the_rare_texts_that_get_other_ids(rule, differs):
 
 def test_sampling_with_the_cache_equals_sampling_without(run):
     model, prompt = load_model(run), [2, 20, 21, 130]
-    sampled = list(generate(model, prompt, temperature=1, top_k=2, seed=0))
+    sampled = list(generate(model, prompt, temperature=10, top_k=2, seed=0))
     assert len(prompt + sampled) == run.shape.context + 1
     logits = (model(torch.tensor([prompt + sampled[:-1]])) @ model.head.T)[0, len(prompt) - 1 :]
     ranks = (logits > logits.gather(1, torch.tensor(sampled)[:, None]) + 1e-4).sum(1)

@@ -10,7 +10,8 @@ from zxell_assets.kernels.columns import Bytes, inner_kernel
 SPACE, LOWER, UPPER, DIGIT, PUNCTUATION, SYMBOL, UNSPACED, GARBLED = range(8)
 """UNSPACED is a letter of a script that puts no spaces between words. Letters without case count as LOWER."""
 
-KATAKANA = range(0x30A0, 0x3100)
+FIRST_KATAKANA = 0x30A0
+KATAKANA = range(FIRST_KATAKANA, 0x3100)
 """From here on, unspaced letters spell a text's subject. Its grammar is in the alphabets before, such as hiragana."""
 _UNSPACED_SCRIPTS = (
     (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar

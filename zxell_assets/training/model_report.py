@@ -47,7 +47,10 @@ def report_on_model(project: Project, upstream: Chain) -> Outcome:
     held_out = [each for each in held_out if not is_seen(np.array(tokenizer.encode(each.text, add_eos=True)))]
     tokens = corpus.index.tokens_by_language("val").total() + corpus.index.tokens_by_language("test").total()
     model = load_model(run, choose_device(device))
-    allowance = max(_SHARE_OF_THE_RUN * run.tokens, _QUICK_FLOPS[model.head.device.type] / (2 * run.parameters))
+    allowance = max(
+        _SHARE_OF_THE_RUN * run.tokens,
+        _QUICK_FLOPS[model.head.device.type] / (2 * run.shape.multiplications(run.vocab_size)),
+    )
     share = 1 / math.ceil(max(1, tokens / allowance))
     with project.progress("Scoring val and test", share * tokens) as advance:
         val, test = (evaluate(run, corpus, split, device, advance=advance, share=share) for split in ("val", "test"))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from zxell_assets.kernels.characters import (
     CLASSES,
     DIGIT,
+    FIRST_KATAKANA,
     GARBLED,
     LOWER,
     PUNCTUATION,
@@ -202,7 +203,7 @@ def _unspaced_run(data: Bytes, at: int, end: int, language: int) -> tuple[int, i
         if CLASSES[character] != UNSPACED:
             break
         key = uint64(data[uint64(at)]) << uint64(16) | uint64(data[uint64(at + 1)]) << uint64(8) | data[uint64(at + 2)]
-        hits += is_function_word(key | uint64(0x202020), language) & (character < 0x30A0)
+        hits += is_function_word(key | uint64(0x202020), language) & (character < FIRST_KATAKANA)
         at += width
     return at, hits
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from zxell_assets.kernels.characters import CLASSES, DIGIT, KATAKANA, LOWER, SPACE, UNSPACED, UPPER, decode
+from zxell_assets.kernels.characters import CLASSES, DIGIT, FIRST_KATAKANA, LOWER, SPACE, UNSPACED, UPPER, decode
 from zxell_assets.kernels.columns import Bytes, Offsets, inner_kernel, kernel, utf8_of
 
 CHARACTER_KINDS = ("letters", "accented", "capitals", "digits", "spaces", "stops", "commas", "symbols", "others")
@@ -19,7 +19,7 @@ BREAK = 0
 PLAIN = 2
 """A bit of a word's hash, set unless it has a capital or a digit, or is long. The new words of sound text are names
 and compounds, and hardly ever plain."""
-_LONGEST_PLAIN, _FIRST_KATAKANA = 6, KATAKANA.start
+_LONGEST_PLAIN = 6
 
 
 def _kinds() -> Bytes:
@@ -91,7 +91,7 @@ def _read_window(
         words[uint64(filled)], length = _hashed(word, length <= _LONGEST_PLAIN), 0
         filled, word, skips = filled + int64(word != 0 and not skips), uint64(0), False
         if is_unspaced and letter:
-            is_plain = max(letter, character) < _FIRST_KATAKANA
+            is_plain = max(letter, character) < FIRST_KATAKANA
             words[uint64(filled)] = _hashed(uint64(letter << 16 | character), is_plain)
             filled += 1
         letter = character * is_unspaced

@@ -1,0 +1,33 @@
+"""How a step departs from plain next-token training, to reach a loss sooner. None leaves a trace in the layout."""
+
+from typing import NamedTuple
+
+from zxell_model.settings import TrainSettings
+
+# Of the run. The last steps are exact, and undo what the sample's noise has left.
+SAMPLED_SHARE = 0.9
+# The opening ends by a long run's first evaluation, so that its checkpoints know the whole context.
+OPENING_SHARE, LONGEST_OPENING = 0.6, 500
+# A young model uses no more context than this, and attention over more is a third of its blocks' time.
+OPENING_WINDOW = 256
+# Beside 1 for the next token. It fades to nothing through the opening.
+FIRST_WEIGHT_OF_THE_SECOND_NEXT = 0.5
+
+
+class Shortcuts(NamedTuple):
+    window: int
+    """The sequences are cut into pieces of this length."""
+    second_next_share: float = 0
+    """Of a position's target, what goes to the token after the next."""
+    samples_vocabulary: bool = False
+
+
+def shortcuts_after(steps_taken: int, settings: TrainSettings) -> Shortcuts:
+    context = settings.shape.context
+    if settings.recipe == "reference" or settings.init_from:
+        return Shortcuts(context)
+    opening_left = max(0, 1 - steps_taken / min(OPENING_SHARE * settings.steps, LONGEST_OPENING))
+    weight = FIRST_WEIGHT_OF_THE_SECOND_NEXT * opening_left
+    # In rounds, a change of window would have every machine compile again, and miss its round.
+    window = min(context, OPENING_WINDOW) if opening_left and settings.mode == "steps" else context
+    return Shortcuts(window, weight / (1 + weight), steps_taken < SAMPLED_SHARE * settings.steps)
