@@ -29,5 +29,7 @@ def shortcuts_after(steps_taken: int, settings: TrainSettings) -> Shortcuts:
     opening_left = max(0, 1 - steps_taken / min(OPENING_SHARE * settings.steps, LONGEST_OPENING))
     weight = FIRST_WEIGHT_OF_THE_SECOND_NEXT * opening_left
     # In rounds, a change of window would have every machine compile again, and miss its round.
-    window = min(context, OPENING_WINDOW) if opening_left and settings.mode == "steps" else context
-    return Shortcuts(window, weight / (1 + weight), steps_taken < SAMPLED_SHARE * settings.steps)
+    is_cut = opening_left and settings.mode == "steps" and context % OPENING_WINDOW == 0
+    return Shortcuts(
+        OPENING_WINDOW if is_cut else context, weight / (1 + weight), steps_taken < SAMPLED_SHARE * settings.steps
+    )
