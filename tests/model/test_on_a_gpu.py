@@ -1,5 +1,6 @@
 """The CUDA path, held against the CPU's."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -27,6 +28,19 @@ def test_a_step_has_the_cpus_gradients(corpus, precision, tolerance, compiled):
 
     wanted = gradients(device="cpu", precision="fp32", compile=False)
     assert (gradients(device="cuda", precision=precision, compile=compiled) - wanted).norm() < tolerance * wanted.norm()
+
+
+def test_a_step_with_every_shortcut_has_the_cpus_gradients():
+    batch = (np.random.default_rng(0).zipf(1.3, (2, 1025)) % 20_000).astype(np.uint16)
+
+    def gradients(device):
+        settings = TrainSettings(batch_size=2, precision="fp32", compile=False, device=device)
+        learner = Learner(settings, 20_000, choose_hardware(settings))
+        learner.compute_gradients(batch)
+        return torch.cat([weight.grad.flatten().cpu() for weight in learner.model.parameters()])
+
+    wanted = gradients("cpu")
+    assert (gradients("cuda") - wanted).norm() < 1e-3 * wanted.norm()
 
 
 def test_a_run_stops_resumes_and_is_scored_and_sampled(corpus, tmp_path):
