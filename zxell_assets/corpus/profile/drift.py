@@ -1,6 +1,7 @@
 """Judging every article by the profile of its language and the past of its channel."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -75,11 +76,14 @@ def judge_by_profile(
     """`witnesses` are the articles that count, one for each text of a channel. `columns` has their CHARACTER_KINDS."""
     channels, order = _channels_in_time(articles, witnesses)
     reference = _reference(channels, order, articles.langs.codes, columns["text_hash"])
-    words = count_words(samples, articles.langs.codes, channels, reference, witnesses)
+    # Each learns its tables on one core.
+    with ThreadPoolExecutor(1) as beside:
+        spelling = beside.submit(count_spelling, letters, articles.langs.codes, reference)
+        words = count_words(samples, articles.langs.codes, channels, reference, witnesses)
     counts = {
         **columns,
         **dict(zip(WORD_COUNTS, words.T, strict=True)),
-        **dict(zip(SPELLING_COUNTS, count_spelling(letters, articles.langs.codes, reference).T, strict=True)),
+        **dict(zip(SPELLING_COUNTS, spelling.result().T, strict=True)),
         "characters": sum(columns[k] for k in CHARACTER_KINDS),
     }
     verdict = Verdict(counts, np.zeros(len(articles), np.bool_))
