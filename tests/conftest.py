@@ -16,6 +16,14 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def one_thread():
+    """For PyTorch, since tests run side by side."""
+    import torch
+
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
 def _built(tmp_path_factory):
     from tests.projects import Folder
 

@@ -61,7 +61,9 @@ def restore_snapshot(learner: Learner, tensors: dict[str, Tensor], step: int) ->
             for weight in group["params"]:
                 moments = _under(_moments_prefix(names[weight]), tensors)
                 optimiser.state[weight] = {key: value.to(weight.device, copy=True) for key, value in moments.items()}
-    learner.step, learner.kept = step, {name: kept.clone() for name, kept in _under(_KEPT, tensors).items()}
+    learner.step = step
+    learner.kept.clear()
+    learner.kept |= {name: kept.clone() for name, kept in _under(_KEPT, tensors).items()}
 
 
 def load_model(state: RunState, device: torch.device | str = "cpu") -> Decoder:

@@ -3,13 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from zxell_model import team
-from zxell_model.candidates import Candidates, draw_candidates
+from zxell_model.candidates import Candidates, Sampler
 from zxell_model.compiling import RunBlock, block_runner, keep_compiled_code
 from zxell_model.corpus import Tokens
 from zxell_model.errors import BadInput
@@ -40,8 +38,7 @@ class Learner:
         self.half_updated = False
         # What a checkpoint holds beside the weights and the optimisers' state.
         self.kept: dict[str, Tensor] = {}
-        # Targets are counted with the update, since a step that is stopped before it will be taken again.
-        self._uncounted: Tokens | None = None
+        self._sampler = Sampler(self.kept, vocab_size, settings.seed)
         self.model = Decoder(shape or settings.shape, vocab_size)
         self.recipe.initialise(self.model, settings.seed)
         self.model.to(hardware.device)
@@ -65,10 +62,8 @@ class Learner:
 
     def compute_gradients(self, batch: Tokens) -> tuple[Tensor, Tensor]:
         """The mean loss and the gradient's norm. They stay on the device, since reading one would stall a GPU."""
-        shortcuts = shortcuts_after(self.step, self.settings)
-        # A tied head loses too much by sampling, whose noise then reaches the embeddings.
-        is_sampled = shortcuts.samples_vocabulary and not self.model.shape.tied
-        candidates = self._candidates(batch[:, 1:]) if is_sampled else None
+        shortcuts = shortcuts_after(self.step, self.settings, self.model.shape)
+        candidates = self._sampler.draw(batch[:, 1:], self.step) if shortcuts.samples_vocabulary else None
         while not self._fits(team.own_rows(batch), candidates, shortcuts):
             self._halve_micro_batch()
         team.add_up(self._sums)
@@ -85,23 +80,14 @@ class Learner:
             group["lr"] = boost * peak * self.schedule(self.step, self.settings.steps)
         for optimiser in self.optimisers:
             optimiser.step()
-        if self._uncounted is not None:
-            np.add.at(self._token_counts, self._uncounted, 1)
-        self.half_updated, self._uncounted = False, None
+        self._sampler.count_last_draw()
+        self.half_updated = False
         if self.step % ALIGN_EVERY == 0:
             team.copy_from_leader([weight.detach() for weight in self.model.parameters()])
 
     def forget_moments(self) -> None:
         for optimiser in self.optimisers:
             optimiser.state.clear()
-
-    def _candidates(self, targets: Tokens) -> Candidates | None:
-        self._uncounted = targets
-        return draw_candidates(targets, self._token_counts, [self.settings.seed, self.step])
-
-    @property
-    def _token_counts(self) -> NDArray[np.int64]:
-        return self.kept.setdefault("token_counts", torch.zeros(len(self.model.head), dtype=torch.int64)).numpy()
 
     def _fits(self, rows: Tokens, candidates: Candidates | None, shortcuts: Shortcuts) -> bool:
         self._sums.zero_()

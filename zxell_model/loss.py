@@ -19,7 +19,7 @@ def loss_and_gradients(
     In the gradients, `second_next_share` of each target goes to the one that follows it. Products are in `head`'s type.
     The gradients are taken while a chunk's probabilities are at hand, so nothing is computed twice.
     """
-    following = torch.cat([targets[:, 1:], targets[:, -1:]], 1).view(-1, 1)
+    following = torch.cat([targets[:, 1:], targets[:, -1:]], 1).view(-1, 1) if second_next_share else None
     states, targets = hidden.flatten(0, -2).to(head.dtype), targets.reshape(-1, 1)
     states_gradient, head_gradient = torch.empty_like(states), torch.empty_like(head)
     total = torch.zeros((), device=hidden.device)
@@ -27,7 +27,7 @@ def loss_and_gradients(
         total += losses.sum()
         # The gradient of the logits is the probabilities, less each target's share.
         errors = probabilities.scatter_(1, targets[rows], (torch.expm1(-losses) + second_next_share).to(head.dtype))
-        if second_next_share:
+        if following is not None:
             errors.scatter_add_(1, following[rows], errors.new_full(losses.shape, -second_next_share))
         torch.mm(errors, head, out=states_gradient[rows])
         head_gradient.addmm_(errors.T, states[rows], beta=1 if rows.start else 0)

@@ -26,6 +26,7 @@ class Recipe:
     initialise: Callable[[Decoder, int], None]
     """From the model and the seed."""
     max_gradient_norm: float | None
+    takes_shortcuts: bool
 
 
 def _muon_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype) -> list[Optimizer]:
@@ -77,6 +78,7 @@ RECIPES: dict[RecipeName, Recipe] = {
         schedule=_flat_then_linear,
         initialise=lambda model, seed: model.initialise(seed, residual_std=0, std=0.6 / math.sqrt(model.shape.width)),
         max_gradient_norm=None,
+        takes_shortcuts=True,
     ),
     "reference": Recipe(
         peak_rate=6e-4,
@@ -84,5 +86,6 @@ RECIPES: dict[RecipeName, Recipe] = {
         schedule=_warm_up_then_cosine,
         initialise=lambda model, seed: model.initialise(seed, INITIAL_STD / math.sqrt(2 * model.shape.layers)),
         max_gradient_norm=1.0,
+        takes_shortcuts=False,
     ),
 }

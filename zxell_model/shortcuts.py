@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from zxell_model.presets import Shape
+from zxell_model.recipes import RECIPES
 from zxell_model.settings import TrainSettings
 
 # Of the run. The last steps are exact, and undo what the sample's noise has left.
@@ -22,14 +24,14 @@ class Shortcuts(NamedTuple):
     samples_vocabulary: bool = False
 
 
-def shortcuts_after(steps_taken: int, settings: TrainSettings) -> Shortcuts:
-    context = settings.shape.context
-    if settings.recipe == "reference" or settings.init_from:
+def shortcuts_after(steps_taken: int, settings: TrainSettings, shape: Shape) -> Shortcuts:
+    context = shape.context
+    if not RECIPES[settings.recipe].takes_shortcuts or settings.init_from:
         return Shortcuts(context)
     opening_left = max(0, 1 - steps_taken / min(OPENING_SHARE * settings.steps, LONGEST_OPENING))
     weight = FIRST_WEIGHT_OF_THE_SECOND_NEXT * opening_left
     # In rounds, a change of window would have every machine compile again, and miss its round.
     is_cut = opening_left and settings.mode == "steps" and context % OPENING_WINDOW == 0
-    return Shortcuts(
-        OPENING_WINDOW if is_cut else context, weight / (1 + weight), steps_taken < SAMPLED_SHARE * settings.steps
-    )
+    # A tied head loses too much by sampling, whose noise then reaches the embeddings.
+    is_sampled = steps_taken < SAMPLED_SHARE * settings.steps and not shape.tied
+    return Shortcuts(OPENING_WINDOW if is_cut else context, weight / (1 + weight), is_sampled)

@@ -20,10 +20,7 @@ ARMS = {"even": {}, "no_ja": {"language_weights": {"ja": 0}}}
 
 
 @pytest.fixture(autouse=True)
-def one_thread_and_no_report(monkeypatch):
-    import torch
-
-    torch.set_num_threads(1)
+def no_report(monkeypatch, one_thread):
     monkeypatch.setattr("zxell_assets.defs.certified_asset.refresh_report", lambda project: None)
 
 

@@ -55,10 +55,7 @@ def test_a_row_that_cannot_be_scored_is_refused(tmp_path, row, message):
 
 
 @pytest.fixture(scope="module")
-def model(_built, tmp_path_factory):
-    import torch
-
-    torch.set_num_threads(1)
+def model(_built, tmp_path_factory, one_thread):
     folder = tmp_path_factory.mktemp("choices")
     run = train(open_corpus(_built.shards_dir), TrainSettings(preset="tiny", steps=20, batch_size=4), folder / "run")
     export(run, folder / "exported")

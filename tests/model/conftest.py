@@ -15,10 +15,8 @@ EOS = 2
 
 
 @pytest.fixture(scope="session", autouse=True)
-def one_thread():
-    import torch
-
-    torch.set_num_threads(1)
+def _on_one_thread(one_thread):
+    pass
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
 
+from tests.model.steps import gradients_of_a_step
 from zxell_model.attention import attend
 from zxell_model.errors import BadInput
 from zxell_model.hardware import choose_hardware
@@ -143,7 +145,14 @@ def test_the_opening_trains_on_short_windows_and_on_the_token_after_the_next(cor
 @pytest.mark.parametrize(("steps", "last_of_the_opening"), [(10, 6), (90_000, 500)])
 def test_a_run_ends_with_plain_steps_and_one_that_anneals_has_no_others(steps, last_of_the_opening):
     settings, plain = TrainSettings(steps=steps), Shortcuts(1024)
-    assert shortcuts_after(last_of_the_opening - 1, settings).window == 256
-    assert shortcuts_after(last_of_the_opening, settings) == plain._replace(samples_vocabulary=True)
-    assert shortcuts_after(steps - 1, settings) == plain
-    assert shortcuts_after(0, settings.model_copy(update={"init_from": "parent"})) == plain
+    assert shortcuts_after(last_of_the_opening - 1, settings, settings.shape).window == 256
+    assert shortcuts_after(last_of_the_opening, settings, settings.shape) == plain._replace(samples_vocabulary=True)
+    assert shortcuts_after(steps - 1, settings, settings.shape) == plain
+    assert shortcuts_after(0, settings.model_copy(update={"init_from": "parent"}), settings.shape) == plain
+    assert not shortcuts_after(0, settings, replace(settings.shape, tied=True)).samples_vocabulary
+
+
+def test_a_compiled_block_has_the_plain_ones_gradients_in_the_opening():
+    batch = (np.random.default_rng(0).zipf(1.3, (4, 1025)) % 256).astype(np.uint16)
+    wanted, found = (gradients_of_a_step(batch, 256, precision="bf16", compile=each) for each in (False, True))
+    assert (found - wanted).norm() < 0.05 * wanted.norm()

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 import torch
 
+from tests.model.steps import gradients_of_a_step
 from zxell_model.checkpoint import load_model
 from zxell_model.evaluation import evaluate
-from zxell_model.hardware import choose_hardware
-from zxell_model.learner import Learner
-from zxell_model.loader import Loader
 from zxell_model.runs import load_tokenizer
 from zxell_model.sampling import continue_text
 from zxell_model.settings import TrainSettings
@@ -19,28 +17,13 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("bf16", 5e-2)])
 @pytest.mark.parametrize("compiled", [False, True])
-def test_a_step_has_the_cpus_gradients(corpus, precision, tolerance, compiled):
-    def gradients(**chosen):
-        settings = TrainSettings(preset="tiny", batch_size=4, recipe="reference", **chosen)
-        learner = Learner(settings, corpus.vocab_size, choose_hardware(settings))
-        learner.compute_gradients(Loader(corpus, settings).batch(1))
-        return torch.cat([weight.grad.flatten().cpu() for weight in learner.model.parameters()])
-
-    wanted = gradients(device="cpu", precision="fp32", compile=False)
-    assert (gradients(device="cuda", precision=precision, compile=compiled) - wanted).norm() < tolerance * wanted.norm()
-
-
-def test_a_step_with_every_shortcut_has_the_cpus_gradients():
-    batch = (np.random.default_rng(0).zipf(1.3, (2, 1025)) % 20_000).astype(np.uint16)
-
-    def gradients(device):
-        settings = TrainSettings(batch_size=2, precision="fp32", compile=False, device=device)
-        learner = Learner(settings, 20_000, choose_hardware(settings))
-        learner.compute_gradients(batch)
-        return torch.cat([weight.grad.flatten().cpu() for weight in learner.model.parameters()])
-
-    wanted = gradients("cpu")
-    assert (gradients("cuda") - wanted).norm() < 1e-3 * wanted.norm()
+@pytest.mark.parametrize("recipe", ["muon", "reference"])
+def test_a_step_has_the_cpus_gradients(recipe, precision, tolerance, compiled):
+    vocab_size = 20_000  # Large enough to be sampled.
+    batch = (np.random.default_rng(0).zipf(1.3, (2, 1025)) % vocab_size).astype(np.uint16)
+    wanted = gradients_of_a_step(batch, vocab_size, recipe=recipe, precision="fp32")
+    found = gradients_of_a_step(batch, vocab_size, recipe=recipe, device="cuda", precision=precision, compile=compiled)
+    assert (found - wanted).norm() < tolerance * wanted.norm()
 
 
 def test_a_run_stops_resumes_and_is_scored_and_sampled(corpus, tmp_path):

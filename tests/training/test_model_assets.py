@@ -21,12 +21,7 @@ from zxell_model.errors import BadInput, Blocked
 
 TRAIN = {"preset": "tiny", "steps": 20, "batch_size": 4, "device": "cpu"}
 
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    import torch
-
-    torch.set_num_threads(1)
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @pytest.fixture(scope="module")

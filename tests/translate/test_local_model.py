@@ -55,7 +55,7 @@ def test_a_pair_that_the_model_does_not_know_is_refused(t5, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Recommended")
-def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
+def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch, one_thread):
     """OPUS-MT's layout, with a SentencePiece model for each side and one vocabulary for both."""
     import torch
     from transformers import MarianConfig, MarianMTModel, MarianTokenizer
@@ -75,7 +75,6 @@ def test_a_marian_model_gives_what_it_was_taught(tmp_path, monkeypatch):
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
     sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     ids = {"pad_token_id": len(vocabulary) - 1, "decoder_start_token_id": len(vocabulary) - 1}
-    torch.set_num_threads(1)
     torch.manual_seed(0)
     model = MarianMTModel(MarianConfig(vocab_size=len(vocabulary), d_model=32, scale_embedding=True, **sizes, **ids))
     batch = tokenizer(list(taught), text_target=list(taught.values()), padding=True, return_tensors="pt")
