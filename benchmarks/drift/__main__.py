@@ -79,6 +79,7 @@ def plant(folder: Path, tables: dict[str, pa.Table], group: str, seed: int, keep
             lost = int(np.isin(reasons[is_sound], (Reason.drift, Reason.stray)).sum())
             results.setdefault("", Counter()).update(sound=int(is_sound.sum()), lost=lost)
             if keep:
+                keep.mkdir(parents=True, exist_ok=True)
                 marked = changed.append_column("is_sound", [is_sound]).append_column(
                     "is_kept", [reasons == Reason.kept]
                 )
