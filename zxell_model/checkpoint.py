@@ -62,6 +62,7 @@ def restore_snapshot(learner: Learner, tensors: dict[str, Tensor], step: int) ->
                 moments = _under(_moments_prefix(names[weight]), tensors)
                 optimiser.state[weight] = {key: value.to(weight.device, copy=True) for key, value in moments.items()}
     learner.step = step
+    # In place, since the sampler and a coordinator hold this dictionary too.
     learner.kept.clear()
     learner.kept |= {name: kept.clone() for name, kept in _under(_KEPT, tensors).items()}
 

@@ -29,7 +29,8 @@ def block_runner(settings: TrainSettings, vocab_size: int, device: torch.device)
             return _run_block
         cause = str(error).partition("\n")[0]
         raise BadInput(f'train.compile is true, but nothing compiles here ({cause}). Set it to "auto".') from None
-    return torch.compile(_run_block, dynamic=False)
+    # Fixed sizes give the fastest code. But a machine's share varies, and compiling for each would cost it a round.
+    return torch.compile(_run_block, dynamic=None if settings.mode == "rounds" else False)
 
 
 def _run_block(block: Block, x: Tensor, turns: Tensor) -> Tensor:

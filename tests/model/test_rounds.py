@@ -14,10 +14,13 @@ from hypothesis import strategies as st
 from tests.processes import started, wait_for
 from tests.sources.servers import free_port
 from zxell_model.errors import BadInput
+from zxell_model.model import Decoder
 from zxell_model.rounds.keys import make_key
-from zxell_model.rounds.merging import fault_of
+from zxell_model.rounds.machine import Machine
+from zxell_model.rounds.merging import SharedWeights, fault_of
 from zxell_model.rounds.packing import pack
 from zxell_model.rounds.planning import Backlog, Pace, shares_of
+from zxell_model.rounds.work import Work, digest_of, weights_of
 from zxell_model.runs import read_log, read_run
 from zxell_model.settings import TrainSettings
 from zxell_model.train import train
@@ -130,3 +133,18 @@ def test_a_run_outlasts_whatever_happens_to_its_machines(shards, tmp_path, monke
     windows = np.cumsum([sum(machine["windows"] for machine in line["machines"]) for line in rounds])
     assert (windows // 4).tolist() == [line["step"] for line in rounds]
     assert rounds[-1]["loss"] < rounds[0]["loss"] / 2 and not entries("stranger")
+
+
+def test_after_its_trial_a_machine_compiles_nothing_whatever_its_share():
+    chosen = TrainSettings(preset="tiny", mode="rounds", device="cpu", compile=True, micro_batch_size=6)
+    machine, shared = Machine({}), SharedWeights(weights_of(Decoder(chosen.shape, 256)).normal_(std=0.1), {})
+
+    def do(windows, seconds):
+        rows = np.random.default_rng(0).integers(256, size=(windows, 129), dtype=np.uint16)
+        return machine.do(
+            Work(chosen, chosen.shape, 256, shared.update_from(None), rows, digest_of(rows), range(1), seconds)
+        )
+
+    do(3, seconds=None)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        assert [do(windows, seconds=60).windows for windows in range(1, 9)] == list(range(1, 9))

@@ -51,8 +51,8 @@ class Machine:
         settings = work.settings.model_copy(update=self._own_settings)
         self._learner = Learner(settings, work.vocab_size, choose_hardware(settings), work.shape)
         self._owed = torch.zeros_like(self._shared)
-        # Compiling must not count as the machine's pace. Its share will vary, which takes a second compilation.
-        for rows in (1, 2, 3):
+        # Compiling must not count as the machine's pace. One row has code of its own, and all other sizes share one.
+        for rows in (1, self._learner.hardware.micro_batch_size):
             self._step(work.rows[:rows], work.steps.start)
 
     def _train(self, work: Work, arrived: float) -> tuple[int, int, float]:
