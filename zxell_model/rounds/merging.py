@@ -10,8 +10,8 @@ from torch import Tensor
 from zxell_model.rounds.packing import Packed, pack
 from zxell_model.rounds.work import Update, digest_of
 
-# DiLoCo has 0.9. In a run of 50 rounds, 0.8 already lags behind the schedule.
-OUTER_MOMENTUM = 0.4
+# DiLoCo has 0.9. In a run of 50 rounds, 0.8 already lags behind the schedule, and at 0.4 a rare language falls behind.
+OUTER_MOMENTUM = 0.6
 # So many changes are as large as the weights themselves.
 KEPT_CHANGES = 7
 # The optimisers' steps have a fixed length, so sound sizes differ only by the schedule and by chance.
