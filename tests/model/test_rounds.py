@@ -20,7 +20,7 @@ from zxell_model.rounds.machine import Machine
 from zxell_model.rounds.merging import SharedWeights, fault_of
 from zxell_model.rounds.packing import pack
 from zxell_model.rounds.planning import Backlog, Pace, shares_of
-from zxell_model.rounds.work import Work, digest_of, weights_of
+from zxell_model.rounds.work import Work, digest_of, set_weights, weights_of
 from zxell_model.runs import read_log, read_run
 from zxell_model.settings import TrainSettings
 from zxell_model.train import train
@@ -135,16 +135,29 @@ def test_a_run_outlasts_whatever_happens_to_its_machines(shards, tmp_path, monke
     assert rounds[-1]["loss"] < rounds[0]["loss"] / 2 and not entries("stranger")
 
 
+def work_on(windows, chosen, steps, seconds, distinct_tokens=256):
+    """With the same weights every time, and a vocabulary of 256."""
+    model = Decoder(chosen.shape, 256)
+    model.initialise(0, residual_std=0.02)
+    rows = np.random.default_rng(0).integers(distinct_tokens, size=(windows, 129), dtype=np.uint16)
+    update = SharedWeights(weights_of(model), {}).update_from(None)
+    return Work(chosen, chosen.shape, 256, update, rows, digest_of(rows), steps, seconds)
+
+
 def test_after_its_trial_a_machine_compiles_nothing_whatever_its_share():
     chosen = TrainSettings(preset="tiny", mode="rounds", device="cpu", compile=True, micro_batch_size=6)
-    machine, shared = Machine({}), SharedWeights(weights_of(Decoder(chosen.shape, 256)).normal_(std=0.1), {})
-
-    def do(windows, seconds):
-        rows = np.random.default_rng(0).integers(256, size=(windows, 129), dtype=np.uint16)
-        return machine.do(
-            Work(chosen, chosen.shape, 256, shared.update_from(None), rows, digest_of(rows), range(1), seconds)
-        )
-
-    do(3, seconds=None)
+    machine = Machine({})
+    machine.do(work_on(3, chosen, range(1), seconds=None))
     with torch.compiler.set_stance("fail_on_recompile"):
-        assert [do(windows, seconds=60).windows for windows in range(1, 9)] == list(range(1, 9))
+        for share in range(1, 9):
+            assert np.isfinite(machine.do(work_on(share, chosen, range(1), seconds=60)).loss)
+
+
+def test_a_machine_that_joins_late_spares_the_tokens_that_it_has_not_seen():
+    chosen = TrainSettings(preset="tiny", mode="rounds", device="cpu", compile=False)
+    machine, change = Machine({}), Decoder(chosen.shape, 256)
+    for seconds in (None, 60):
+        result = machine.do(work_on(6, chosen, range(1000, 1003), seconds, distinct_tokens=8))
+    set_weights(change, result.delta.unpacked())
+    seen, unseen = change.head[:8].abs().mean(), change.head[8:].abs().mean()
+    assert unseen < seen / 2

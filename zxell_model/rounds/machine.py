@@ -10,6 +10,7 @@ from zxell_model.corpus import Tokens
 from zxell_model.errors import Blocked
 from zxell_model.hardware import choose_hardware, reuse_freed_memory
 from zxell_model.learner import Learner
+from zxell_model.rounds.moments import settle_moments
 from zxell_model.rounds.packing import pack
 from zxell_model.rounds.work import Result, Update, Work, digest_of, set_weights, weights_of
 
@@ -31,10 +32,12 @@ class Machine:
         began = time.monotonic()
         windows, steps, loss = self._train(work, arrived)
         training_seconds, delta = time.monotonic() - began, None
-        if work.seconds is None:
-            self._learner.forget_moments()
-        else:
+        if work.seconds is not None:
             delta = pack(weights_of(self._learner.model) - self._shared, self._owed)
+        elif work.steps.start:
+            settle_moments(self._learner.optimisers)
+        else:
+            self._learner.forget_moments()
         seconds = time.monotonic() - arrived
         return Result(delta, windows, steps, loss, training_seconds, seconds, str(self._learner.hardware))
 
@@ -54,6 +57,7 @@ class Machine:
         # Compiling must not count as the machine's pace. One row has code of its own, and all other sizes share one.
         for rows in (1, self._learner.hardware.micro_batch_size):
             self._step(work.rows[:rows], work.steps.start)
+        self._learner.forget_moments()
 
     def _train(self, work: Work, arrived: float) -> tuple[int, int, float]:
         """A machine with fewer rows than the round has steps takes fewer steps."""
