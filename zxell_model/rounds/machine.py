@@ -10,7 +10,7 @@ from zxell_model.corpus import Tokens
 from zxell_model.errors import Blocked
 from zxell_model.hardware import choose_hardware, reuse_freed_memory
 from zxell_model.learner import Learner
-from zxell_model.rounds.moments import settle_moments
+from zxell_model.rounds.moments import lengthen_memory, settle_moments
 from zxell_model.rounds.packing import pack
 from zxell_model.rounds.work import Result, Update, Work, digest_of, set_weights, weights_of
 
@@ -53,6 +53,7 @@ class Machine:
         reuse_freed_memory()
         settings = work.settings.model_copy(update=self._own_settings)
         self._learner = Learner(settings, work.vocab_size, choose_hardware(settings), work.shape)
+        lengthen_memory(self._learner.optimisers)
         self._owed = torch.zeros_like(self._shared)
         # Compiling must not count as the machine's pace. One row has code of its own, and all other sizes share one.
         for rows in (1, self._learner.hardware.micro_batch_size):
