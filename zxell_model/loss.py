@@ -26,9 +26,11 @@ def loss_and_gradients(
     for rows, losses, probabilities in _predictions(states, head, targets, offsets):
         total += losses.sum()
         # The gradient of the logits is the probabilities, less each target's share.
-        errors = probabilities.scatter_(1, targets[rows], (torch.expm1(-losses) + second_next_share).to(head.dtype))
+        # Not `scatter_`, which on a CPU converts the whole chunk to fp32 and back.
+        errors, each = probabilities, torch.arange(len(losses), device=hidden.device)[:, None]
+        errors[each, targets[rows]] = (torch.expm1(-losses) + second_next_share).to(head.dtype)
         if following is not None:
-            errors.scatter_add_(1, following[rows], errors.new_full(losses.shape, -second_next_share))
+            errors[each, following[rows]] -= second_next_share
         torch.mm(errors, head, out=states_gradient[rows])
         head_gradient.addmm_(errors.T, states[rows], beta=1 if rows.start else 0)
     return total, states_gradient.view_as(hidden).to(hidden.dtype), head_gradient
