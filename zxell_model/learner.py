@@ -73,11 +73,11 @@ class Learner:
             self._gradients *= (self.recipe.max_gradient_norm / norm).clamp(max=1)
         return self._loss.clone(), norm
 
-    def update(self, boost: float = 1) -> None:
+    def update(self) -> None:
         self.half_updated = True
         self.step += 1
         for group, peak in self._peaks:
-            group["lr"] = boost * peak * self.schedule(self.step, self.settings.steps)
+            group["lr"] = peak * self.schedule(self.step, self.settings.steps)
         for optimiser in self.optimisers:
             optimiser.step()
         self._sampler.count_last_draw()

@@ -12,6 +12,8 @@ from zxell_model.muon import Muon
 from zxell_model.settings import RecipeName
 
 SWEPT_STEPS = 125
+# A token that has not occurred within this memory is pushed away at full speed, so 0.99 sets a rare language back.
+ADAM_MEMORY = 0.999
 # Of the peak rate. The whole of it would undo much of what a finished run has learnt.
 ANNEALING_SHARE = 0.25
 
@@ -41,7 +43,7 @@ def _muon_optimisers(model: Decoder, rate: float, steps: int, dtype: torch.dtype
         groups.append({"params": [model.embed_tokens.weight], "lr": 25 * haste * rate})
     return [
         Muon(matrices, rate, weight_decay=0.01, dtype=dtype, momentum=min(0.95, 1 - 0.15 * haste)),
-        AdamW(groups, betas=(0.7, 0.99), weight_decay=0, fused=True),
+        AdamW(groups, betas=(0.7, ADAM_MEMORY), weight_decay=0, fused=True),
     ]
 
 

@@ -30,7 +30,7 @@ COMMAND = [sys.executable, "-m", "zxell_model"]
 BROKEN_MACHINE = """
 from zxell_model import __main__, learner
 
-def update(self, boost):
+def update(self):
     self.model.head.data.fill_(float("nan"))
 
 learner.Learner.update = update
@@ -133,6 +133,11 @@ def test_a_run_outlasts_whatever_happens_to_its_machines(shards, tmp_path, monke
     windows = np.cumsum([sum(machine["windows"] for machine in line["machines"]) for line in rounds])
     assert (windows // 4).tolist() == [line["step"] for line in rounds]
     assert rounds[-1]["loss"] < rounds[0]["loss"] / 2 and not entries("stranger")
+    assert {each.get("dropped") for each in entries("first")} <= {
+        None,
+        "its connection broke",
+        "it did not answer in time",
+    }
 
 
 def work_on(windows, chosen, steps, seconds, distinct_tokens=256):

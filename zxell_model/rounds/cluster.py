@@ -34,9 +34,13 @@ class Cluster:
 
     def send(self, address: str, work: Work) -> Future[Result]:
         """Not as a task, which Dask would run again elsewhere if the machine were lost."""
+        from distributed.comm import CommClosedError
 
         async def call() -> Result:
-            result: Result = (await self.client.run(joining.do, work, workers=[address]))[address]
+            try:
+                result: Result = (await self.client.run(joining.do, work, workers=[address]))[address]
+            except CommClosedError:
+                raise ConnectionError("its connection broke") from None
             return result
 
         return asyncio.run_coroutine_threadsafe(call(), self.client.loop.asyncio_loop)

@@ -15,7 +15,7 @@ from zxell_model.rounds.cluster import Cluster
 from zxell_model.rounds.contributions import Contribution
 from zxell_model.rounds.members import Member
 from zxell_model.rounds.merging import NOT_FINITE, SharedWeights, fault_of, size_of
-from zxell_model.rounds.planning import Backlog, Positions, boost_for, shares_of
+from zxell_model.rounds.planning import Backlog, Positions, shares_of
 from zxell_model.rounds.work import Result, Work, digest_of, set_weights, weights_of
 from zxell_model.runs import LogLine
 
@@ -78,20 +78,16 @@ class Coordinator:
         shares = []
         for member, own in zip(ready, np.split(positions, np.cumsum(counts)[:-1]), strict=True):
             if len(own):
-                self._send(
-                    member, own, steps, STOPPING_SHARE * seconds - member.pace(answer).overhead, boost_for(counts)
-                )
+                self._send(member, own, steps, STOPPING_SHARE * seconds - member.pace(answer).overhead)
                 shares.append((member, own))
             else:
                 member.windows_a_second, member.rests_until = None, shared.version + RESTING_ROUNDS
         return Round(shares, now := time.monotonic(), now + WAITING_SHARE * seconds + WAITING_SECONDS)
 
-    def _send(
-        self, member: Member, positions: Positions, steps: range, seconds: float | None, boost: float = 1
-    ) -> None:
+    def _send(self, member: Member, positions: Positions, steps: range, seconds: float | None) -> None:
         rows, model = self._loader.rows_at(positions.tolist()), self._learner.model
         update = self._shared.update_from(member.version)
-        work = Work(self._settings, model.shape, len(model.head), update, rows, digest_of(rows), steps, seconds, boost)
+        work = Work(self._settings, model.shape, len(model.head), update, rows, digest_of(rows), steps, seconds)
         member.begin(self._cluster, work, self._shared.version)
 
     def _ready(self, busy: tuple[Member, ...] = ()) -> list[Member]:

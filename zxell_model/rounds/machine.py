@@ -10,7 +10,7 @@ from zxell_model.corpus import Tokens
 from zxell_model.errors import Blocked
 from zxell_model.hardware import choose_hardware, reuse_freed_memory
 from zxell_model.learner import Learner
-from zxell_model.rounds.moments import lengthen_memory, settle_moments
+from zxell_model.rounds.moments import settle_moments
 from zxell_model.rounds.packing import pack
 from zxell_model.rounds.work import Result, Update, Work, digest_of, set_weights, weights_of
 
@@ -53,7 +53,6 @@ class Machine:
         reuse_freed_memory()
         settings = work.settings.model_copy(update=self._own_settings)
         self._learner = Learner(settings, work.vocab_size, choose_hardware(settings), work.shape)
-        lengthen_memory(self._learner.optimisers)
         self._owed = torch.zeros_like(self._shared)
         # Compiling must not count as the machine's pace. One row has code of its own, and all other sizes share one.
         for rows in (1, self._learner.hardware.micro_batch_size):
@@ -64,17 +63,17 @@ class Machine:
         """A machine with fewer rows than the round has steps takes fewer steps."""
         windows, nats, count = 0, 0.0, min(len(work.steps), len(work.rows))
         for number, rows in enumerate(np.array_split(work.rows, count)):
-            nats += len(rows) * self._step(rows, work.steps[number * len(work.steps) // count], work.boost)
+            nats += len(rows) * self._step(rows, work.steps[number * len(work.steps) // count])
             windows += len(rows)
             if work.seconds is not None and time.monotonic() - arrived > work.seconds:
                 break
         return windows, number + 1, nats / windows
 
-    def _step(self, rows: Tokens, step: int, boost: float = 1) -> float:
+    def _step(self, rows: Tokens, step: int) -> float:
         began, learner = time.monotonic(), self._learner
         learner.step = step
         loss, _ = learner.compute_gradients(rows)
-        learner.update(boost)
+        learner.update()
         value = loss.item()
         time.sleep((time.monotonic() - began) * (1 / self._time_share - 1))
         return value

@@ -8,14 +8,6 @@ from torch.optim import Optimizer
 
 # So many that Adam takes its averages at their word, and no longer corrects them for a young state.
 SETTLED_STEPS = 100_000
-# Against the recipe's. A machine meets each token less often than one that reads everything.
-MEMORY_FACTOR = 10
-
-
-def lengthen_memory(optimisers: list[Optimizer]) -> None:
-    for group in (group for optimiser in optimisers for group in optimiser.param_groups if "betas" in group):
-        momentum, memory = group["betas"]
-        group["betas"] = momentum, 1 - (1 - memory) / MEMORY_FACTOR
 
 
 def settle_moments(optimisers: list[Optimizer]) -> None:

@@ -41,11 +41,6 @@ class Pace(NamedTuple):
     """The seconds of a round that go on sending and receiving."""
 
 
-def boost_for(counts: list[int]) -> float:
-    """Steps of a fixed length that point different ways have a mean that is shorter by this factor."""
-    return float(sum(counts) / np.linalg.norm(counts))
-
-
 def shares_of(windows: int, paces: list[Pace]) -> tuple[list[int], float]:
     """The windows for each, so that all end together, and the seconds until then. A very slow link gets none."""
     speeds, overheads = np.array(paces).T

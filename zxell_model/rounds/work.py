@@ -43,8 +43,6 @@ class Work:
     """Of the run, counted from 0. The rows are spread over them."""
     seconds: float | None
     """After which no further step begins. None for a trial, which only measures the machine."""
-    boost: float = 1
-    """A factor for the learning rate."""
 
     @property
     def nbytes(self) -> int:
