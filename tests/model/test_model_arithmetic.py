@@ -156,3 +156,13 @@ def test_a_compiled_block_has_the_plain_ones_gradients_in_the_opening():
     batch = (np.random.default_rng(0).zipf(1.3, (4, 1025)) % 256).astype(np.uint16)
     wanted, found = (gradients_of_a_step(batch, 256, precision="bf16", compile=each) for each in (False, True))
     assert (found - wanted).norm() < 0.05 * wanted.norm()
+
+
+def test_a_token_that_is_absent_for_1500_steps_is_not_yet_pushed_away_at_full_speed():
+    model = Decoder(PRESETS["tiny"], 4)
+    _, adam = RECIPES["muon"].optimisers(model, 0.01, 90_000, torch.float32)
+    # It is a target once. Afterwards only its small probability gives it a gradient.
+    for gradient in [-1, *[1e-3] * 1500]:
+        model.head.grad, before = torch.full_like(model.head, gradient), model.head.detach().clone()
+        adam.step()
+    assert (model.head - before).abs().max() < 0.1 * adam.param_groups[0]["lr"]
