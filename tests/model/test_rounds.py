@@ -155,7 +155,8 @@ def test_after_its_trial_a_machine_compiles_nothing_whatever_its_share():
     machine.do(work_on(3, chosen, range(1), seconds=None))
     with torch.compiler.set_stance("fail_on_recompile"):
         for share in range(1, 9):
-            assert np.isfinite(machine.do(work_on(share, chosen, range(1), seconds=60)).loss)
+            result = machine.do(work_on(share, chosen, range(1), seconds=60))
+            assert result.windows == share and np.isfinite(result.loss)
 
 
 def test_a_machine_that_joins_late_spares_the_tokens_that_it_has_not_seen():
